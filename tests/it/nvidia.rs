@@ -42,7 +42,7 @@ fn every_reading_has_the_drivers_value_in_its_keys_unit() {
         &lab.last("device"),
         json!({
             "gpu_index": 1, "gpu_vendor": "nvidia", "gpu_pci_address": "0000:1b:00.0", "gpu_driver_version": "580.95.05", "gpu_power_limit_min_mw": 200_000,
-            "gpu_clock_sm_max_mhz": 1980, "gpu_temperature_slowdown_c": 89, "gpu_temperature_shutdown_c": 92, "gpu_ecc_mode": true, "gpu_mig_mode": false,
+            "gpu_clock_sm_max_mhz": 1980, "gpu_temperature_slowdown_c": 89, "gpu_temperature_shutdown_c": 95, "gpu_ecc_mode": true, "gpu_mig_mode": false,
         }),
     );
     let summary = lab.last("summary");
@@ -431,4 +431,11 @@ fn driver_calls_per_gpu_and_tick_are_counted() {
         calls_in_a_tick("", "for i in 1 2 3; do gpu-record mark tokens=1; done"),
         all
     );
+}
+
+#[test]
+fn a_board_without_fans_does_not_support_them() {
+    Lab::with([working(1)])
+        .run("devices --sysfs sys")
+        .says("gpu_fan_pct, gpu_mig (not supported by this GPU)");
 }

@@ -14,7 +14,7 @@ pub(super) struct Failure(nvmlReturn_t);
 
 /// nvml.h's `NVML_ERROR_*`.
 impl Failure {
-    const INVALID_ARGUMENT: Failure = Failure(2);
+    pub(super) const INVALID_ARGUMENT: Failure = Failure(2);
     pub(super) const NOT_SUPPORTED: Failure = Failure(3);
     pub(super) const NO_PERMISSION: Failure = Failure(4);
     pub(super) const NOT_FOUND: Failure = Failure(6);

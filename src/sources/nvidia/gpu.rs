@@ -81,6 +81,15 @@ impl Gpu {
         Ok(())
     }
 
+    pub(super) fn fan_pct(&self) -> Result<f64, Failure> {
+        match self.device.fan_speed(0).map_err(Failure::from) {
+            Ok(percent) => Ok(percent.into()),
+            // A board without fans has no fan 0.
+            Err(Failure::INVALID_ARGUMENT) => Err(Failure::NOT_SUPPORTED),
+            Err(failure) => Err(failure),
+        }
+    }
+
     pub(super) fn pstate(&self) -> Result<f64, Failure> {
         let state = self.device.performance_state()?.as_c();
         if state > nvmlPStates_enum_NVML_PSTATE_15 {

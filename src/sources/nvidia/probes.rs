@@ -109,7 +109,7 @@ pub(super) const PROBES: &[Probe] = &[
         read: |gpu, readers, reading, _| readers.memory.read(gpu, &mut reading.sample.readings),
     },
     one!(Details PowerLimit, |gpu, _| Ok(gpu.device.enforced_power_limit()?.into())),
-    one!(Details Fan, |gpu, _| Ok(gpu.device.fan_speed(0)?.into())),
+    one!(Details Fan, |gpu, _| gpu.fan_pct()),
     one!(Details Pstate, |gpu, _| gpu.pstate()),
     Probe {
         group: Group::Peak,

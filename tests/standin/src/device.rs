@@ -36,9 +36,9 @@ macro_rules! getters {
 
 getters! {
     nvmlDeviceGetTemperature "Temperature" (sensor) -> u32 = |b| (sensor == 0).then_some(b.gpu.temperature_c);
-    nvmlDeviceGetTemperatureThreshold "TemperatureThreshold" (kind) -> u32 = |_| [92, 89].get(kind as usize).copied();
+    nvmlDeviceGetTemperatureThreshold "TemperatureThreshold" (kind) -> u32 = |_| [95, 89].get(kind as usize).copied();
     nvmlDeviceGetPowerUsage "PowerUsage" () -> u32 = |b| Some(b.gpu.power_mw() as u32);
-    nvmlDeviceGetTotalEnergyConsumption "TotalEnergyConsumption" () -> u64 = |b| Some(b.energy_mj as u64);
+    nvmlDeviceGetTotalEnergyConsumption "TotalEnergyConsumption" () -> u64 = |b| Some(b.counted_mj() as u64);
     nvmlDeviceGetEnforcedPowerLimit "EnforcedPowerLimit" () -> u32 = |b| Some((b.gpu.limit_w * 1e3) as u32);
     nvmlDeviceGetPowerManagementLimit "PowerManagementLimit" () -> u32 = |b| Some((b.gpu.limit_w * 1e3) as u32);
     nvmlDeviceGetPowerManagementDefaultLimit "PowerManagementDefaultLimit" () -> u32 = |_| Some(LIMITS_MW[1]);
@@ -49,7 +49,6 @@ getters! {
     nvmlDeviceGetCurrentClocksThrottleReasons "Reasons" () -> u64 = |b| Some(b.gpu.mask());
     nvmlDeviceGetUtilizationRates "UtilizationRates" () -> [u32; 2] = |b| b.gpu.mig.is_none().then(|| [b.gpu.utilization, b.gpu.memory_utilization.unwrap_or(b.gpu.utilization / 2)]);
     nvmlDeviceGetFanSpeed "FanSpeed" () -> u32 = |b| b.gpu.fan_pct;
-    nvmlDeviceGetFanSpeed_v2 "FanSpeed" (fan) -> u32 = |b| if fan == 0 { b.gpu.fan_pct } else { None };
     nvmlDeviceGetPerformanceState "PerformanceState" () -> u32 = |_| Some(0);
     nvmlDeviceGetPersistenceMode "PersistenceMode" () -> u32 = |_| Some(1);
     nvmlDeviceGetCurrPcieLinkGeneration "CurrPcieLinkGeneration" () -> u32 = |_| Some(5);
@@ -61,6 +60,17 @@ getters! {
     nvmlDeviceGetTotalEccErrors "TotalEccErrors" (kind, _period) -> u64 = |b| Some(if kind == 1 { b.gpu.ecc_uncorrected } else { 12 });
     nvmlDeviceGetViolationStatus "ViolationStatus" (policy) -> [u64; 2] = |b| [2, 5].get(policy as usize).map(|&bit| [0, b.throttled_ns[bit] as u64]);
     nvmlDeviceGetMaxMigDeviceCount "MaxMigDeviceCount" () -> u32 = |_| Some(7);
+}
+
+/// As on an H200, a fan that is not there is an invalid argument.
+#[unsafe(no_mangle)]
+extern "C" fn nvmlDeviceGetFanSpeed_v2(handle: Handle, fan: u32, out: Out<u32>) -> Code {
+    with_gpu("FanSpeed", handle, |world, index| {
+        match world.boards[index].gpu.fan_pct {
+            Some(percent) if fan == 0 => put(out, percent),
+            _ => Err(INVALID_ARGUMENT),
+        }
+    })
 }
 
 /// Calls that give two numbers.

@@ -61,6 +61,8 @@ pub(crate) struct Gpu {
     pub ecc_uncorrected: u64,
     /// The energy counter runs this much faster than the power says.
     pub energy_scale: f64,
+    /// The counter moves only this often. An H200's does every 0.1 s.
+    pub energy_step_s: Option<f64>,
     pub has_gpm: bool,
     /// GPM answers NaN, as a success.
     pub blanks_gpm: bool,
@@ -104,6 +106,7 @@ impl Default for Gpu {
             fan_pct: None,
             ecc_uncorrected: 0,
             energy_scale: 1.0,
+            energy_step_s: None,
             has_gpm: true,
             blanks_gpm: false,
             recovery_action: 0,
@@ -158,6 +161,8 @@ impl Gpu {
     }
 
     pub fn mask(&self) -> u64 {
-        self.reasons | if self.is_capped() { 0x4 } else { 0 } | u64::from(self.utilization == 0)
+        // A process keeps a real GPU awake, even while it gives it no work.
+        let is_asleep = self.utilization == 0 && self.processes.is_empty();
+        self.reasons | if self.is_capped() { 0x4 } else { 0 } | u64::from(is_asleep)
     }
 }

@@ -72,6 +72,14 @@ impl Board {
         }
     }
 
+    /// The energy counter, as of its last step.
+    pub fn counted_mj(&self) -> f64 {
+        match self.gpu.energy_step_s {
+            Some(step_s) => self.energy_mj - self.gpu.power_mw() * (self.as_of % step_s),
+            None => self.energy_mj,
+        }
+    }
+
     fn change(&mut self, at: f64, keys: &Map<String, Value>) {
         self.advance(at.max(self.as_of));
         self.keys.extend(keys.clone());
