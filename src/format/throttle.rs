@@ -10,6 +10,7 @@ bitflags::bitflags! {
         const CLOCKS_SETTING = 0x2;
         const POWER_CAP = 0x4;
         const HW_SLOWDOWN = 0x8;
+        const SYNC_BOOST = 0x10;
         const SW_THERMAL = 0x20;
         const HW_THERMAL = 0x40;
         const POWER_BRAKE = 0x80;
@@ -45,6 +46,8 @@ const BITS: [Bit; 11] = [
 
 impl Reasons {
     pub(crate) const THERMAL: Reasons = Reasons::SW_THERMAL.union(Reasons::HW_THERMAL);
+    /// AMD's signals from outside the chip that something is too hot: VRHOT and PROCHOT.
+    pub(crate) const HOT_SIGNAL: Reasons = Reasons::HW_SLOWDOWN.union(Reasons::HW_THERMAL);
 
     /// The reason that has this name in `gpu_throttle`.
     pub(crate) fn named(name: &str) -> Option<Reasons> {

@@ -19,6 +19,7 @@ mod lab;
 mod layering;
 mod library;
 mod library_offline;
+mod log_faults;
 mod logs;
 mod looking;
 mod lost_marks;

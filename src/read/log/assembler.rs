@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use super::faults::ErrorLine;
 use super::gpus::Gpus;
 use super::observation::{GpuObservation, Observation, Row};
 use super::sweeps::Sweeps;
-use super::timeline::{RowTime, Timeline, Times};
-use crate::format::{Device, Event, EventKind, Record};
+use super::timeline::{RowTime, Timeline};
+use crate::format::{Device, Event, Record};
 use crate::read::limits::LONGEST_NAME;
 use crate::read::refusal::Refusal;
 use crate::text::shorten;
@@ -21,6 +22,8 @@ pub(super) struct Assembler {
     gpus: Gpus,
     /// The host or run that the first row names.
     origin: Option<String>,
+    /// Since the last row.
+    last_error: Option<ErrorLine>,
 }
 
 impl Assembler {
@@ -30,6 +33,7 @@ impl Assembler {
             timeline: Timeline::new(interval),
             gpus: Gpus::default(),
             origin: None,
+            last_error: None,
         }
     }
 
@@ -54,6 +58,7 @@ impl Assembler {
             Observation::DamagedRow => {
                 self.take_turn(None);
             }
+            Observation::Error(error) => self.push_error(error, records),
             Observation::Nothing | Observation::Stray => {}
         }
         Ok(())
@@ -72,7 +77,19 @@ impl Assembler {
         }
     }
 
+    /// Its event has no time, and so lies at the last row.
+    fn push_error(&mut self, error: ErrorLine, records: &mut Vec<Record>) {
+        if self.last_error.as_ref() == Some(&error) {
+            return;
+        }
+        let gpu_index = self.gpus.index_meant_by(&error);
+        let message = format!("nvidia-smi said `{}`", error.text);
+        records.push(Record::Event(error.fault.event(gpu_index, message)));
+        self.last_error = Some(error);
+    }
+
     fn push_row(&mut self, row: Row, records: &mut Vec<Record>) -> Result<(), Refusal> {
+        self.last_error = None;
         self.check_origin(&row.origin)?;
         let time = self.timeline.place_row(row.stamp);
         let turn = self.take_turn(time.own_seconds());
@@ -96,7 +113,7 @@ impl Assembler {
         )))
     }
 
-    /// Appends the GPU's sample, after any news that it brings.
+    /// Appends the GPU's sample, and any news that it brings.
     fn push_gpu(
         &mut self,
         gpu: GpuObservation,
@@ -110,24 +127,35 @@ impl Assembler {
         }
         let times = self.timeline.sample_times(time, history.rows);
 
-        if history.rows == 0 {
-            let device = device_record(gpu.device, index, time.logged.unix);
-            records.push(Record::Device(Box::new(device)));
-        }
-        if gpu.is_lost && !history.is_lost {
-            records.push(Record::Event(lost_event(index, times)));
-        }
         let mut sample = gpu.sample;
         sample.unix = times.unix;
         sample.elapsed_s = times.elapsed_s;
         sample.seq = Some(history.rows);
         sample.gpu_index = Some(index);
         history.rebase_counters(&mut sample.readings);
+        history
+            .holds
+            .follow(gpu.holds, times.seconds(), &mut sample);
+
+        if history.rows == 0 {
+            let device = device_record(gpu.device, index, time.logged.unix);
+            history.pci_address.clone_from(&device.gpu_pci_address);
+            records.push(Record::Device(Box::new(device)));
+        }
+        let news = gpu.fault.filter(|&fault| history.fault != Some(fault));
         records.push(Record::Sample(sample));
+        if let Some(fault) = news {
+            let message = format!("GPU {index} {}", fault.in_words());
+            records.push(Record::Event(Event {
+                unix: times.unix,
+                elapsed_s: times.elapsed_s,
+                ..fault.event(Some(index), message)
+            }));
+        }
 
         history.rows += 1;
         history.last_seconds = time.logged.seconds();
-        history.is_lost = gpu.is_lost;
+        history.fault = gpu.fault;
         Ok(())
     }
 }
@@ -143,15 +171,6 @@ fn device_record(as_logged: Device, index: u32, unix: Option<f64>) -> Device {
         gpu_driver_version: bounded(as_logged.gpu_driver_version),
         gpu_pci_address: address.and_then(Device::pci_address),
         ..as_logged
-    }
-}
-
-fn lost_event(index: u32, times: Times) -> Event {
-    let message = format!("GPU {index} fell off the bus");
-    Event {
-        unix: times.unix,
-        elapsed_s: times.elapsed_s,
-        ..Event::new(EventKind::GpuLost, Some(index), message)
     }
 }
 

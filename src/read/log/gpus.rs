@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::faults::{ErrorLine, Fault};
+use super::holds::HoldHistory;
 use super::observation::GpuObservation;
 use crate::format::{MetricSet, Readings};
 use crate::read::limits::{GPUS, LONGEST_NAME};
@@ -21,7 +23,9 @@ pub(super) struct GpuHistory {
     pub(super) rows: u64,
     /// Its last row's time, as logged.
     pub(super) last_seconds: Option<f64>,
-    pub(super) is_lost: bool,
+    pub(super) pci_address: Option<String>,
+    pub(super) fault: Option<Fault>,
+    pub(super) holds: HoldHistory,
     /// The first value of each counter, from which ours count.
     counter_origins: Readings,
 }
@@ -40,6 +44,23 @@ impl Gpus {
             .index_by_identity
             .entry(shorten(identity, LONGEST_NAME));
         *entry.or_insert(next_index)
+    }
+
+    /// The GPU that an error is about, if the log shows which.
+    pub(super) fn index_meant_by(&self, error: &ErrorLine) -> Option<u32> {
+        if error.gpu_index.is_some() {
+            return error.gpu_index;
+        }
+        for (&index, history) in &self.histories {
+            let is_it = match (&history.pci_address, &error.pci_address) {
+                (Some(own), Some(named)) => own == named,
+                _ => self.histories.len() == 1,
+            };
+            if is_it {
+                return Some(index);
+            }
+        }
+        None
     }
 
     pub(super) fn history(&mut self, index: u32) -> Result<&mut GpuHistory, Refusal> {

@@ -7,9 +7,11 @@
 mod assembler;
 pub(super) mod clock;
 mod date;
+mod faults;
 mod format;
 mod formats;
 mod gpus;
+mod holds;
 mod observation;
 pub(super) mod parser;
 mod survey;

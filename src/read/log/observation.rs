@@ -1,5 +1,7 @@
 //! What the lines of a log say, in the same terms for every format.
 
+use super::faults::{ErrorLine, Fault};
+use super::holds::Holds;
 use crate::format::{Device, Sample};
 
 /// What one line says.
@@ -13,7 +15,8 @@ pub(super) enum Observation {
     Nothing,
     /// A row that cannot be read. It still took a GPU's turn.
     DamagedRow,
-    /// A line that does not belong, such as an error message.
+    Error(ErrorLine),
+    /// Any other line that does not belong.
     Stray,
 }
 
@@ -36,8 +39,9 @@ pub(super) struct GpuObservation {
     pub(super) device: Device,
     /// A UUID, a bus id or a serial number, which tells it apart if it has no index.
     pub(super) identity: Option<String>,
-    /// It has fallen off the bus.
-    pub(super) is_lost: bool,
+    pub(super) fault: Option<Fault>,
+    /// What the row says of throttling in terms that a sample does not have.
+    pub(super) holds: Holds,
 }
 
 /// A time as a log gives it.

@@ -2,6 +2,7 @@
 
 use super::assembler::Assembler;
 use super::clock::Clock;
+use super::faults::Fault;
 use super::format::{LogFormat, head_lines};
 use super::observation::Observation;
 use super::sweeps::Sweeps;
@@ -81,6 +82,10 @@ impl LogParser {
             Observation::DamagedRow | Observation::Stray if self.line_number > self.title_lines => {
                 condition.skip(self.line_number);
                 condition.is_cut |= !has_newline;
+            }
+            // It stands where a row should, and is no title.
+            Observation::Error(error) if error.fault == Fault::Unreadable => {
+                condition.skip(self.line_number);
             }
             _ => {}
         }

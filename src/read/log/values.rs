@@ -4,7 +4,7 @@ use super::units::LogUnit;
 use crate::format::Metric;
 
 /// The ways in which tools say that they have no value, beside any words in brackets.
-const BLANKS: [&str; 11] = [
+const BLANKS: [&str; 13] = [
     "",
     "-",
     "n/a",
@@ -16,6 +16,8 @@ const BLANKS: [&str; 11] = [
     "err!",
     "not supported",
     "unknown error",
+    "gpu is lost",
+    "gpu requires reset",
 ];
 /// Either may be the decimal one, and the other then groups thousands.
 const SEPARATORS: [char; 2] = ['.', ','];
@@ -24,11 +26,6 @@ const MASK_HEX_DIGITS: usize = 16;
 
 pub(super) fn is_blank(text: &str) -> bool {
     text.starts_with('[') || BLANKS.iter().any(|word| text.eq_ignore_ascii_case(word))
-}
-
-/// nvidia-smi's blank for a GPU that fell off the bus.
-pub(super) fn says_gpu_is_lost(text: &str) -> bool {
-    text.eq_ignore_ascii_case("[GPU is lost]")
 }
 
 /// A value such as `71.5 W`, in the metric's own unit. One that names no unit is in `implied_unit`.
@@ -90,8 +87,8 @@ pub(super) fn mask(text: &str) -> Option<u64> {
 /// Whether a reason was active: in words, or as a share of the time.
 pub(super) fn flag(text: &str) -> Option<bool> {
     match text.to_ascii_lowercase().as_str() {
-        "active" | "true" => Some(true),
-        "not active" | "false" => Some(false),
+        "active" | "true" | "yes" => Some(true),
+        "not active" | "false" | "no" => Some(false),
         share => Some(number(share)? > 0.0),
     }
 }

@@ -2,9 +2,6 @@
 
 use crate::format::Reasons;
 
-/// A signal from outside the chip that something is too hot: VRHOT or PROCHOT.
-pub(super) const HOT_SIGNAL: Reasons = Reasons::HW_SLOWDOWN.union(Reasons::HW_THERMAL);
-
 /// `TEMP_HOTSPOT` in `indep_throttle_status`.
 pub(super) const HOTSPOT_BIT: u64 = 1 << 36;
 
@@ -24,7 +21,7 @@ const INDEPENDENT: &[Bits] = &[
     bits(0, 7, Reasons::POWER_CAP),    // PPT0 to SPPT_APU: limits of power
     bits(16, 23, Reasons::POWER_CAP),  // TDC_GFX to APCC: limits of current
     bits(32, 43, Reasons::SW_THERMAL), // TEMP_GPU to TEMP_LIQUID1
-    bits(44, 47, HOT_SIGNAL),          // VRHOT0 to PROCHOT_GFX
+    bits(44, 47, Reasons::HOT_SIGNAL), // VRHOT0 to PROCHOT_GFX
     bits(56, 56, Reasons::POWER_CAP),  // PPM
     bits(57, 57, Reasons::RELIABILITY), // FIT
 ];
@@ -34,7 +31,7 @@ const APU: &[Bits] = &[
     bits(0, 3, Reasons::POWER_CAP),   // SPL, FPPT, SPPT and SPPT_APU
     bits(4, 6, Reasons::SW_THERMAL),  // The temperatures of core, graphics and SoC
     bits(7, 8, Reasons::POWER_CAP),   // TDC_VDD and TDC_SOC
-    bits(9, 10, HOT_SIGNAL),          // PROCHOT_CPU and PROCHOT_GFX
+    bits(9, 10, Reasons::HOT_SIGNAL), // PROCHOT_CPU and PROCHOT_GFX
     bits(11, 12, Reasons::POWER_CAP), // EDC_CPU and EDC_GFX
 ];
 

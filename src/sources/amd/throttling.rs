@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::gpu_metrics::GpuMetrics;
 use super::gpu_metrics::throttle::{Residencies, Throttle};
-use super::throttle_bits::{self, HOT_SIGNAL, HOTSPOT_BIT};
+use super::throttle_bits::{self, HOTSPOT_BIT};
 use crate::format::{Group, Groups, Metric, Reasons, Sample};
 
 /// RDNA3 and RDNA4 raise the hotspot's bit nearly always, so it counts only this near the limit.
@@ -149,7 +149,7 @@ impl Rises {
         let mut reasons = Reasons::empty();
         reasons.set(Reasons::POWER_CAP, is_enough(self.power));
         reasons.set(Reasons::SW_THERMAL, is_enough(self.thermal));
-        reasons.set(HOT_SIGNAL, is_enough(self.prochot));
+        reasons.set(Reasons::HOT_SIGNAL, is_enough(self.prochot));
         reasons
     }
 }

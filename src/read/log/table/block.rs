@@ -6,8 +6,10 @@ use super::cells::Cell;
 use super::column::Column;
 use super::meaning::{DeviceSetting, Meaning};
 use crate::format::{List, Metric, Reasons};
+use crate::read::log::faults::Fault;
+use crate::read::log::holds::{Hold, HoldKind};
 use crate::read::log::observation::GpuObservation;
-use crate::read::log::values::{flag, gpu_index, is_blank, mask, quantity, says_gpu_is_lost};
+use crate::read::log::values::{flag, gpu_index, is_blank, mask, number, quantity};
 
 /// `None` if a cell is not what its column says. `columns` are in the order of their rank.
 pub(super) fn observe_gpu(columns: &[Column], cells: &[Cell]) -> Option<GpuObservation> {
@@ -59,7 +61,7 @@ struct Block {
 
 impl Block {
     fn take_blank(&mut self, column: &Column, cell: &str) {
-        self.gpu.is_lost |= says_gpu_is_lost(cell);
+        self.gpu.fault = Fault::named_in(cell).or(self.gpu.fault);
         let sample = &mut self.gpu.sample;
         match column.meaning {
             Meaning::Reading(metric, _) if sample.get(metric).is_none() => {
@@ -78,6 +80,16 @@ impl Block {
             Meaning::Mask => self.take_mask(cell)?,
             Meaning::Reason(reason) => self.take_reason(reason, cell)?,
             Meaning::AmdStatus => self.says_unthrottled |= cell.eq_ignore_ascii_case("unthrottled"),
+            Meaning::Held(reason, kind) => self.take_hold(reason, kind, column, cell)?,
+            Meaning::AllCycles => self.gpu.holds.cycles = Some(number(cell).ok_or(Misfit)?),
+            Meaning::RecoveryAction => {
+                self.gpu.fault = self.gpu.fault.or(Fault::of_recovery_action(cell));
+            }
+            Meaning::AsksFor(recovery) => {
+                if flag(cell).ok_or(Misfit)? {
+                    self.gpu.fault.get_or_insert(Fault::Needs(recovery));
+                }
+            }
             Meaning::Index => self.take_index(cell)?,
             Meaning::Uuid => {
                 self.gpu.device.gpu_uuid = text();
@@ -141,6 +153,27 @@ impl Block {
         Ok(())
     }
 
+    fn take_hold(
+        &mut self,
+        reason: Reasons,
+        kind: HoldKind,
+        column: &Column,
+        cell: &str,
+    ) -> Result<(), Misfit> {
+        let value = match kind {
+            HoldKind::Time => quantity(cell, Metric::ThermalThrottle, column.unit),
+            HoldKind::Percent | HoldKind::Cycles => number(cell.trim_end_matches([' ', '%'])),
+        };
+        self.gpu.holds.causes.push(Hold {
+            cell: column.cell,
+            reason,
+            kind,
+            value: value.ok_or(Misfit)?,
+        });
+        self.observable_reasons.insert(reason);
+        Ok(())
+    }
+
     fn take_index(&mut self, cell: &str) -> Result<(), Misfit> {
         if self.gpu.sample.gpu_index.is_none() {
             self.gpu.sample.gpu_index = Some(gpu_index(cell).ok_or(Misfit)?);
@@ -156,6 +189,10 @@ impl Block {
     }
 
     fn finish(mut self) -> GpuObservation {
+        self.gpu.holds.has_mask = self.has_mask;
+        self.gpu.holds.shows_software_heat = self.has_mask
+            || self.observable_reasons.contains(Reasons::SW_THERMAL)
+            || self.gpu.sample.get(Metric::ThermalThrottle).is_some();
         if !self.has_mask {
             // Without the thermal column, "no other reason" must not read as "none".
             if self.is_thermal_reason_blank && self.reasons == Some(Reasons::empty()) {

@@ -4,7 +4,8 @@ use super::dialect::{COMMON_COLUMNS, Dialect};
 use super::dialects::nvidia_smi::{current_name, single_reason};
 use super::meaning::Meaning;
 use crate::format::Metric;
-use crate::read::log::units::{AS_RECORDED, LogUnit};
+use crate::read::log::holds::HoldKind;
+use crate::read::log::units::{AS_RECORDED, LogUnit, MICROSECONDS};
 
 /// A cell of a header, or a name in `--columns`.
 #[derive(Clone)]
@@ -75,6 +76,7 @@ impl Heading {
         }
         match meaning {
             Meaning::Reading(_, usual) | Meaning::Setting(_, usual) => Some(usual),
+            Meaning::Held(_, HoldKind::Time) => Some(MICROSECONDS),
             _ => None,
         }
     }

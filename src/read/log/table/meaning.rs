@@ -1,6 +1,7 @@
 //! What a column can mean.
 
-use crate::format::{Device, Metric, Reasons};
+use crate::format::{Device, Metric, Reasons, Recovery};
+use crate::read::log::holds::HoldKind;
 use crate::read::log::units::LogUnit;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,13 +30,21 @@ pub(super) enum Meaning {
     Reason(Reasons),
     /// amd-smi's `THROTTLED`, which names no cause.
     AmdStatus,
+    /// For how long a reason held.
+    Held(Reasons, HoldKind),
+    /// What [`HoldKind::Cycles`] are a part of.
+    AllCycles,
+    /// What the GPU asks for after a fault, in words.
+    RecoveryAction,
+    /// Whether it asks for this.
+    AsksFor(Recovery),
 }
 
 impl Meaning {
     pub(super) fn is_reading(self) -> bool {
         matches!(
             self,
-            Meaning::Reading(..) | Meaning::Mask | Meaning::Reason(_)
+            Meaning::Reading(..) | Meaning::Mask | Meaning::Reason(_) | Meaning::Held(..)
         )
     }
 
@@ -53,6 +62,8 @@ pub(super) enum DeviceSetting {
     TopClock,
     DefaultClock,
     DefaultPowerLimit,
+    TopPcieGeneration,
+    MostPcieLanes,
 }
 
 impl DeviceSetting {
@@ -61,6 +72,8 @@ impl DeviceSetting {
         match self {
             DeviceSetting::TopClock | DeviceSetting::DefaultClock => Metric::ClockSm,
             DeviceSetting::DefaultPowerLimit => Metric::Power,
+            DeviceSetting::TopPcieGeneration => Metric::PcieGeneration,
+            DeviceSetting::MostPcieLanes => Metric::PcieLanes,
         }
     }
 
@@ -69,6 +82,8 @@ impl DeviceSetting {
             DeviceSetting::TopClock => &mut device.gpu_clock_sm_max_mhz,
             DeviceSetting::DefaultClock => &mut device.gpu_clock_sm_default_mhz,
             DeviceSetting::DefaultPowerLimit => &mut device.gpu_power_limit_default_mw,
+            DeviceSetting::TopPcieGeneration => &mut device.gpu_pcie_max_generation,
+            DeviceSetting::MostPcieLanes => &mut device.gpu_pcie_max_lanes,
         }
     }
 }

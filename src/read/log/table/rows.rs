@@ -10,6 +10,7 @@ use super::layout::Layout;
 use super::meaning::Meaning;
 use super::overrides::Overrides;
 use crate::read::log::clock::Clock;
+use crate::read::log::faults::ErrorLine;
 use crate::read::log::format::LogFormat;
 use crate::read::log::observation::{Moment, Observation, Row, Stamp};
 use crate::read::log::values::{is_blank, number};
@@ -67,6 +68,9 @@ impl LogFormat for TableRows {
         if is_whole && let Some(row) = self.read_row(&cells, clock)? {
             self.last_shape = shape(&cells[cells.len() - 1]);
             return Ok(Observation::Row(row));
+        }
+        if let Some(error) = ErrorLine::parse(line) {
+            return Ok(Observation::Error(error));
         }
         match self.header_or_date(line, clock)? {
             Some(other) => Ok(other),

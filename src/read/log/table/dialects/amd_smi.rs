@@ -1,6 +1,8 @@
 //! `amd-smi metric --csv`.
 
 use crate::format::Metric::*;
+use crate::format::Reasons;
+use crate::read::log::holds::HoldKind::{Cycles, Percent};
 use crate::read::log::table::dialect::{Dialect, Style, has_any};
 use crate::read::log::table::meaning::DeviceSetting::*;
 use crate::read::log::table::meaning::Meaning::*;
@@ -28,6 +30,40 @@ pub(super) const AMD_SMI: Dialect = Dialect {
         ("total_vram", Reading(MemoryTotal, MEBIBYTES)),
         ("total_energy_consumption", Reading(Energy, JOULES)),
         ("throttle_status", AmdStatus),
+        ("accumulation_counter", AllCycles),
+        ("ppt_violation_status", Reason(Reasons::POWER_CAP)),
+        ("ppt_violation_activity", Held(Reasons::POWER_CAP, Percent)),
+        ("ppt_accumulated", Held(Reasons::POWER_CAP, Cycles)),
+        ("prochot_violation_status", Reason(Reasons::HOT_SIGNAL)),
+        (
+            "prochot_violation_activity",
+            Held(Reasons::HOT_SIGNAL, Percent),
+        ),
+        ("prochot_accumulated", Held(Reasons::HOT_SIGNAL, Cycles)),
+        (
+            "socket_thermal_violation_status",
+            Reason(Reasons::SW_THERMAL),
+        ),
+        (
+            "socket_thermal_violation_activity",
+            Held(Reasons::SW_THERMAL, Percent),
+        ),
+        (
+            "socket_thermal_accumulated",
+            Held(Reasons::SW_THERMAL, Cycles),
+        ),
+        ("vr_thermal_violation_status", Reason(Reasons::SW_THERMAL)),
+        (
+            "vr_thermal_violation_activity",
+            Held(Reasons::SW_THERMAL, Percent),
+        ),
+        ("vr_thermal_accumulated", Held(Reasons::SW_THERMAL, Cycles)),
+        ("hbm_thermal_violation_status", Reason(Reasons::SW_THERMAL)),
+        (
+            "hbm_thermal_violation_activity",
+            Held(Reasons::SW_THERMAL, Percent),
+        ),
+        ("hbm_thermal_accumulated", Held(Reasons::SW_THERMAL, Cycles)),
         ("gfx_0_max_clk", Setting(TopClock, MEGAHERTZ)),
     ],
 };

@@ -1,6 +1,8 @@
 //! `amd-smi monitor --csv`, in which `mem` is an activity and no temperature.
 
 use crate::format::Metric::*;
+use crate::format::Reasons;
+use crate::read::log::holds::HoldKind::Percent;
 use crate::read::log::table::dialect::{Dialect, Style, has_any};
 use crate::read::log::table::meaning::Meaning::*;
 use crate::read::log::units::*;
@@ -21,9 +23,18 @@ pub(super) const AMD_SMI_MONITOR: Dialect = Dialect {
         ("mem_clock", Reading(ClockMemory, MEGAHERTZ)),
         ("gfx", Reading(Utilization, PERCENT)),
         ("mem", Reading(MemoryUtilization, PERCENT)),
+        ("pviol", Held(Reasons::POWER_CAP, Percent)),
+        ("tviol", Held(Reasons::SW_THERMAL, Percent)),
+        ("tviol_active", Reason(Reasons::SW_THERMAL)),
+        ("phot_tviol", Held(Reasons::HOT_SIGNAL, Percent)),
+        ("vr_tviol", Held(Reasons::SW_THERMAL, Percent)),
+        ("hbm_tviol", Held(Reasons::SW_THERMAL, Percent)),
     ],
 };
 
 fn recognises(header: &[String]) -> bool {
-    has_any(header, &["hotspot_temperature"]) && has_any(header, &["power_usage", "gfx"])
+    let has_violations = has_any(header, &["phot_tviol"]);
+    let has_readings =
+        has_any(header, &["hotspot_temperature"]) && has_any(header, &["power_usage", "gfx"]);
+    has_violations || has_readings
 }

@@ -2,7 +2,8 @@
 //! home-made tables.
 
 use crate::format::Metric::*;
-use crate::format::Reasons;
+use crate::format::{Reasons, Recovery};
+use crate::read::log::holds::HoldKind;
 use crate::read::log::table::dialect::{Dialect, Style};
 use crate::read::log::table::meaning::DeviceSetting::*;
 use crate::read::log::table::meaning::Meaning::*;
@@ -71,6 +72,22 @@ pub(in crate::read::log::table) const NVIDIA_SMI: Dialect = Dialect {
             "clocks_event_reasons_counters.hw_power_brake_slowdown",
             Reading(PowerBrake, MICROSECONDS),
         ),
+        (
+            "clocks_event_reasons_counters.hw_thermal_slowdown",
+            Held(Reasons::HW_THERMAL, HoldKind::Time),
+        ),
+        (
+            "clocks_event_reasons_counters.sync_boost",
+            Held(Reasons::SYNC_BOOST, HoldKind::Time),
+        ),
+        ("gpu_recovery_action", RecoveryAction),
+        ("reset_status.reset_required", AsksFor(Recovery::Reset)),
+        (
+            "reset_status.drain_and_reset_recommended",
+            AsksFor(Recovery::DrainAndReset),
+        ),
+        ("pcie.link.gen.max", Setting(TopPcieGeneration, AS_RECORDED)),
+        ("pcie.link.width.max", Setting(MostPcieLanes, AS_RECORDED)),
         ("clocks.max.sm", Setting(TopClock, MEGAHERTZ)),
         ("clocks.max.graphics", Setting(TopClock, MEGAHERTZ)),
         (
