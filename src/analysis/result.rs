@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::findings::{Finding, NotChecked};
 use crate::format::number::plain_numbers;
-use crate::format::{Device, Event, HostInfo, MemoryPressure, Metric};
+use crate::format::{Device, Event, HostInfo, MemoryPressure, Metric, Reasons};
 
 /// Whether a job's number can be trusted, and its statistics.
 ///
@@ -67,6 +67,9 @@ pub struct Analysis {
     /// Whole counts and phases may be missing too.
     #[serde(skip)]
     pub(crate) has_lost_marks: bool,
+    /// Those of `host_metrics` that were read for too little of the time, each with that share.
+    #[serde(skip)]
+    pub(crate) partly_read: Vec<(Metric, f64)>,
 }
 
 /// Whether the number can be trusted.
@@ -141,6 +144,25 @@ pub struct GpuSummary {
     pub metrics: BTreeMap<String, Statistics>,
     /// Its `device` line.
     pub device: Device,
+    #[serde(skip)]
+    pub(crate) holdback: Holdback,
+    /// Those of `metrics` that were read for too little of its load, each with that share.
+    #[serde(skip)]
+    pub(crate) partly_read: Vec<(Metric, f64)>,
+}
+
+/// What held a GPU back under load, also where it is not known for how long.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Holdback {
+    pub(crate) by_power: bool,
+    pub(crate) by_heat: bool,
+    pub(crate) by_hardware: bool,
+    pub(crate) other_flags: Reasons,
+    /// One of the three causes showed while it was not seen to work.
+    pub(crate) showed_at_rest: bool,
+    /// Heat and the hardware were watched for enough of its load to rule them out.
+    pub(crate) was_watched: bool,
+    pub(crate) was_idle: bool,
 }
 
 /// Seconds by cause. `None` where that cause could not be observed.

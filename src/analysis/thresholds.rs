@@ -18,17 +18,19 @@ impl Threshold {
 }
 
 pub(super) const LOADED_PCT: Threshold = Threshold::new("loaded_pct", 10.0);
+pub(super) const STEADY_PCT: Threshold = Threshold::new("steady_pct", 50.0);
 pub(super) const BUSY_PCT: Threshold = Threshold::new("busy_pct", 80.0);
 pub(super) const BRIEF_PCT: Threshold = Threshold::new("brief_pct", 5.0);
 pub(super) const BRIEF_S: Threshold = Threshold::new("brief_s", 60.0);
 pub(super) const CLEAN_SAMPLES: Threshold = Threshold::new("clean.loaded_samples", 5.0);
-pub(super) const CLEAN_WATCHED_PCT: Threshold = Threshold::new("clean.watched_pct", 90.0);
+const CLEAN_WATCHED_PCT: Threshold = Threshold::new("clean.watched_pct", 90.0);
 const GAP_INTERVALS: Threshold = Threshold::new("gap.intervals", 5.0);
 const GAP_S: Threshold = Threshold::new("gap.least_s", 2.0);
 
 /// Those that belong to no one rule.
 pub(super) const COMMON: &[Threshold] = &[
     LOADED_PCT,
+    STEADY_PCT,
     BUSY_PCT,
     BRIEF_PCT,
     BRIEF_S,
@@ -59,6 +61,12 @@ impl Thresholds {
     /// A percentage as a share from 0 to 1.
     pub(super) fn share(&self, threshold: Threshold) -> f64 {
         self.get(threshold) / 100.0
+    }
+
+    /// Whether something that was observed for this share of the load counts as observed.
+    pub(super) fn is_enough_seen(&self, share: f64) -> bool {
+        const ROUNDING: f64 = 1e-9;
+        share > 0.0 && share + ROUNDING >= self.share(CLEAN_WATCHED_PCT)
     }
 
     pub(crate) fn gap_rule(&self) -> GapRule {

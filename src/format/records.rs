@@ -205,6 +205,10 @@ pub struct Device {
 }
 
 impl Device {
+    pub(crate) fn is_amd(&self) -> bool {
+        self.gpu_vendor.as_deref() == Some("amd")
+    }
+
     /// Its index, and its address too if another of its host's GPUs has that index. Under Slurm's
     /// device cgroups, each task numbers its own GPUs from 0.
     pub(crate) fn name_among<'a>(&self, of_its_host: impl Iterator<Item = &'a Device>) -> String {

@@ -48,6 +48,12 @@ impl Sample {
         self.gpu_throttle_reasons.map(Reasons::from_bits_retain)
     }
 
+    /// Whether any of these reasons is flagged.
+    pub(crate) fn flags(&self, any_of: Reasons) -> bool {
+        self.reasons()
+            .is_some_and(|reasons| reasons.intersects(any_of))
+    }
+
     /// The `unix` of its tick.
     pub(crate) fn tick_unix(&self) -> Option<f64> {
         self.unix.map(|unix| self.back_to_tick(unix))

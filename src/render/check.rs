@@ -22,7 +22,7 @@ pub(crate) fn document(outcome: &CheckOutcome, analysis: &Analysis) -> Document 
     });
 
     let mut cases: Vec<&CheckCase> = outcome.cases.iter().collect();
-    cases.retain(|case| case.answer > Answer::Skipped || case.is_asked_for);
+    cases.retain(|case| case.answer > Answer::Skipped);
     cases.sort_by_key(|case| Reverse(case.answer));
     document.items(cases.into_iter().flat_map(items).collect());
     document

@@ -70,6 +70,14 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{:.decimals$} %", share * 100.0)
 }
 
+/// Rounded down, so that a share which misses a bound never reads as that bound.
+pub(crate) fn percent_at_most(share: f64) -> String {
+    if share < 0.01 {
+        return percent(share);
+    }
+    percent((share * 100.0 + 1e-9).floor() / 100.0)
+}
+
 /// A value with its unit, scaled to suit its size.
 pub(crate) fn quantity(unit: Unit, value: f64) -> String {
     match unit {

@@ -21,7 +21,9 @@ fn what_fails_is_chosen_by_rule_and_by_level() {
         .says("GPU 1 was slowed by heat");
     for (options, code) in [
         ("--ignore thermal", 0),
-        ("--fail-on oom,stall", 0),
+        ("--fail-on stall", 0),
+        ("--fail-on oom,stall", 3),
+        ("--fail-on oom,stall --ignore oom", 0),
         ("--fail-on suspect", 1),
         ("--fail-on info --ignore thermal", 1),
         ("--fail-on info --ignore thermal,info", 0),
@@ -38,8 +40,8 @@ fn a_rule_that_was_asked_for_and_could_not_be_checked_is_named() {
     hot()
         .lab()
         .run("check run.jsonl --gpu 0 --fail-on straggler")
-        .exits(0)
-        .says("not checked No two GPUs");
+        .exits(3)
+        .says("cannot tell No two GPUs");
 }
 
 #[test]

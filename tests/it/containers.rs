@@ -12,6 +12,7 @@ fn beside(is_contained: bool, unlisted: impl Fn(u32) -> u64) -> Story {
             "gpu_processes": if has_begun { json!([ours]) } else { json!([]) },
             "gpu_memory_used_bytes": (unlisted(second) + 20 * u64::from(has_begun)) * GIB + GIB / 2,
             "gpu_utilization_pct": if has_begun { 98 } else { 0 },
+            "gpu_power_mw": if has_begun { 500_000 } else { 70_000 },
         })
     });
     story.with("run", json!({"host_info": {"pid_namespace": is_contained}}))

@@ -144,3 +144,34 @@ fn counts_that_firmware_copied_are_no_violations() {
     });
     assert_has(&found, json!({"verdict": "unknown", "findings": []}));
 }
+
+#[test]
+fn a_gpu_that_never_answers_again_is_not_clean() {
+    let error = "Unable to determine the device handle for GPU0000:01:00.0: Unknown Error\n";
+    for gpus in [3, 4] {
+        let whole = healthy(gpus);
+        assert_eq!(summary(&format!("{whole}{error}"))["verdict"], "unknown");
+        let last_sweep = whole.find("2026/02/01 08:00:49").unwrap();
+        let (before, after) = whole.split_at(last_sweep);
+        assert_eq!(
+            summary(&format!("{before}{error}{after}"))["verdict"],
+            "clean"
+        );
+
+        let blank = ", [Unknown Error]".repeat(4);
+        let ends_blank = format!("{whole}2026/02/01 08:00:50, 1{blank}\n");
+        assert_eq!(
+            summary(&ends_blank)["unknown_reasons"],
+            json!(["GPU 1 gave no full reading after 00:49, so the end is missing"])
+        );
+    }
+}
+
+#[test]
+fn a_lost_gpu_counts_even_if_the_log_does_not_say_which() {
+    let error = "Unable to determine the device handle for GPU0000:01:00.0: GPU is lost.\n";
+    assert_eq!(
+        findings(&summary(&(healthy(2) + error))),
+        ["gpu-error:invalid"]
+    );
+}

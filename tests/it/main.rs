@@ -11,6 +11,7 @@ mod compatibility;
 mod containers;
 mod disk_faults;
 mod driver_faults;
+mod evidence;
 mod export;
 mod gpu_faults;
 mod host;

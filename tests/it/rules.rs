@@ -114,7 +114,7 @@ fn hardware_slowdown() {
     assert_finds(
         spell(
             50..70,
-            json!({"gpu_throttle_reasons": 0x8, "gpu_utilization_pct": 0}),
+            json!({"gpu_throttle_reasons": 0x8, "gpu_utilization_pct": 0, "gpu_power_mw": 70_000}),
         ),
         &[],
     );

@@ -101,12 +101,15 @@ impl Check {
         if failures.is_empty()
             && let Some(not_checked) = not_checked
         {
-            return CheckCase {
-                name: rule.name().to_owned(),
-                answer: Answer::Skipped,
-                messages: vec![not_checked.reason.clone()],
-                is_asked_for: self.fail_on.contains(&Pick::Rule(rule)),
+            let is_asked_for = self.fail_on.contains(&Pick::Rule(rule))
+                && !self.ignore.contains(&Pick::Rule(rule));
+            let answer = if is_asked_for {
+                Answer::CannotTell
+            } else {
+                Answer::Skipped
             };
+            let reasons = vec![not_checked.reason.clone()];
+            return CheckCase::passed_unless(rule.name(), answer, reasons);
         }
         CheckCase::passed_unless(rule.name(), Answer::Failed, failures)
     }

@@ -6,7 +6,7 @@
 pub enum Answer {
     /// Nothing stands against the run.
     Passed,
-    /// A rule that lacked its readings. It is never the answer of the whole check.
+    /// A rule that lacked its readings, and was not named to fail on. It is never the answer of the whole check.
     Skipped,
     /// Too little was seen.
     CannotTell,
@@ -34,8 +34,6 @@ pub struct CheckCase {
     pub answer: Answer,
     /// Why. Empty only if it passed.
     pub messages: Vec<String>,
-    /// `--fail-on` names it, so being skipped is worth saying.
-    pub(crate) is_asked_for: bool,
 }
 
 impl CheckOutcome {
@@ -62,7 +60,6 @@ impl CheckCase {
             name: name.to_owned(),
             answer,
             messages,
-            is_asked_for: false,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::outcome::{Answer, CheckCase};
 use crate::analysis::result::{Analysis, Statistics};
 use crate::format::{Kind, Metric, Scope};
-use crate::text::{clause, unknown_name};
+use crate::text::{clause, percent_at_most, unknown_name};
 
 const MALFORMED: &str =
     "write METRIC.STATISTIC, a comparison and a number, in quotes: 'gpu_temperature_c.max<85'";
@@ -112,6 +112,8 @@ impl FromStr for Requirement {
 struct Subject {
     name: String,
     statistics: Statistics,
+    /// The share of its time in which the metric was read, if that is too little.
+    small_share: Option<f64>,
 }
 
 impl Requirement {
@@ -125,11 +127,19 @@ impl Requirement {
         if subjects.is_empty() {
             missing.push("no GPU was recorded".to_owned());
         }
-        for Subject { name, statistics } in subjects {
-            match (self.statistic.value_in)(statistics) {
-                Some(value) if (self.operator.holds)(&value, &self.bound) => {}
-                Some(value) => failures.push(format!("{quantity} is {value} for {name}")),
-                None => missing.push(format!("{key} was not recorded for {name}")),
+        for subject in subjects {
+            let name = &subject.name;
+            let Some(value) = (self.statistic.value_in)(subject.statistics) else {
+                missing.push(format!("{key} was not recorded for {name}"));
+                continue;
+            };
+            if !(self.operator.holds)(&value, &self.bound) {
+                failures.push(format!("{quantity} is {value} for {name}"));
+            } else if let Some(share) = subject.small_share {
+                let share = percent_at_most(share);
+                missing.push(format!(
+                    "{key} was read for only {share} of the load of {name}"
+                ));
             }
         }
 
@@ -141,11 +151,19 @@ impl Requirement {
         }
     }
 
+    fn share_in(&self, partly_read: &[(Metric, f64)]) -> Option<f64> {
+        let entry = partly_read
+            .iter()
+            .find(|(metric, _)| *metric == self.metric)?;
+        Some(entry.1)
+    }
+
     fn subjects(&self, analysis: &Analysis) -> Vec<Subject> {
         if self.metric.scope() == Scope::Host {
             return vec![Subject {
                 name: "the host".to_owned(),
                 statistics: analysis.host_statistics(self.metric),
+                small_share: self.share_in(&analysis.partly_read),
             }];
         }
         let mut subjects = Vec::new();
@@ -154,6 +172,7 @@ impl Requirement {
             subjects.push(Subject {
                 name: format!("GPU {}{on_host}", analysis.name_of(gpu)),
                 statistics: gpu.statistics(self.metric),
+                small_share: self.share_in(&gpu.partly_read),
             });
         }
         subjects

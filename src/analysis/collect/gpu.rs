@@ -7,7 +7,7 @@ use super::ledgers::Ledgers;
 use super::meter::Meter;
 use super::timeline::Timeline;
 use crate::align::{GpuEnd, GpuStep, HostId};
-use crate::analysis::facts::{Gpu, Observation, is_blank};
+use crate::analysis::facts::{ByCause, Gpu, Load, Observation, is_blank};
 use crate::analysis::rules::ProcessList;
 use crate::format::{Metric, MetricSet, Readings, Sample};
 
@@ -52,6 +52,10 @@ pub(super) struct GpuTracker {
     /// Of the last sample.
     held_readings: Readings,
     held_reasons: Option<u64>,
+    /// At the last sample that was not blank.
+    last_load: Option<Load>,
+    /// It has given nothing since this time, though it was asked inside the window.
+    silent_since: Option<f64>,
 }
 
 impl GpuTracker {
@@ -82,7 +86,23 @@ impl GpuTracker {
             self.counters
                 .follow(&sample.readings, MetricSet::GPU, step.read.to, &step.window);
         gpu.metrics.add_rises(rises);
-        let load = gpu.load.read(sample, &gpu.device);
+        let signs = ByCause::of(sample, step.device, rises, step.weight);
+        let work = gpu
+            .load
+            .read(sample, step.device, &signs, step.read.seconds());
+
+        // Where nothing was read, a GPU that was idle is taken to have stayed so.
+        let load_before = self.last_load;
+        let may_have_worked = load_before != Some(Load::Idle);
+        let mut may_work = may_have_worked;
+        if !is_blank(sample) {
+            self.last_load = Some(work.load);
+            may_work = work.load != Load::Idle;
+        }
+        let gap_s = match step.ticks.gap {
+            Some(gap) if may_work || may_have_worked => step.window.overlap(gap),
+            _ => 0.0,
+        };
         let observation = Observation {
             gpu: step.id,
             sample,
@@ -90,10 +110,13 @@ impl GpuTracker {
             stretch: step.read,
             weight: step.weight,
             follows_gap: step.ticks.gap.is_some(),
+            gap_s,
             phase: step.phase,
             rises,
-            is_loaded: load.is_loaded,
-            is_busy: load.is_busy,
+            signs,
+            work,
+            follows_load: step.ticks.gap.is_none() && load_before >= Some(Load::Light),
+            may_work,
             is_locked,
         };
         if let Some(since) = listed_since {
@@ -111,7 +134,14 @@ impl GpuTracker {
     }
 
     fn note_answer(&mut self, step: &GpuStep, run: RunState, gpu: &mut Gpu) {
-        if is_blank(step.sample) || self.was_cut_short(step.sample) {
+        if is_blank(step.sample) {
+            if step.is_selected {
+                self.fall_silent();
+            }
+            return;
+        }
+        self.silent_since = None;
+        if self.was_cut_short(step.sample) {
             return;
         }
         if run.shows_start && self.last_answer.is_none() && run.intervals_in_window > 0 {
@@ -121,6 +151,11 @@ impl GpuTracker {
             time: step.time,
             intervals_in_window: run.intervals_in_window,
         });
+    }
+
+    /// It was asked, and gave nothing.
+    pub(super) fn fall_silent(&mut self) {
+        self.silent_since = self.last_answer.map(|answer| answer.time);
     }
 
     /// Whether a tick was cut before it got to the counters that this GPU has.
@@ -166,6 +201,12 @@ impl GpuTracker {
         gpu.is_timed = run.is_timed;
         if let Some(hole) = end.missed_end {
             gpu.holes.add(hole, &end.window);
+            if end.window.overlap(hole) > 0.0 {
+                gpu.unread_since = Some(hole.from);
+            }
+        }
+        if self.silent_since.is_some() {
+            gpu.unread_since = self.silent_since;
         }
         if run.shows_end
             && let Some(last) = self.last_answer

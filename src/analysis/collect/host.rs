@@ -3,6 +3,7 @@
 use super::counters::Counters;
 use super::ledgers::Ledgers;
 use crate::align::{HostId, HostStep};
+use crate::analysis::stats::LEAST_WEIGHT;
 use crate::format::{Metric, MetricSet, Readings};
 
 /// Each run has a command of its own, while the rest of the host is shared.
@@ -42,6 +43,7 @@ impl HostTracker {
             self.counters
                 .follow(readings, COMMAND_COUNTERS, stretch.to, &step.own_window);
         metrics.add_rises(own_rises);
+        let mut risen = own_rises.known();
 
         let shared_counters = MetricSet::HOST.without(COMMAND_COUNTERS);
         let rises = self
@@ -50,9 +52,14 @@ impl HostTracker {
         bound_held_time(step, rises);
         metrics.add_rises(rises);
         host.add_rises(rises);
+        risen = risen.or(rises.known());
 
         if step.is_counted {
-            metrics.add_gauges(readings, MetricSet::HOST, step.window.overlap(stretch));
+            let seconds = step.window.overlap(stretch);
+            metrics.add_gauges(readings, MetricSet::HOST, seconds);
+            host.coverage
+                .add(readings, risen, seconds.max(LEAST_WEIGHT));
+            host.coverage.add_gap((step.seconds - seconds).max(0.0));
             if let Some(series) = &mut ledgers.series {
                 series.add_host(self.id, step);
             }

@@ -177,6 +177,9 @@ impl RunTracker {
         if let Some(kind) = kind {
             self.heed(kind, &happening.event, step.subject);
             self.count(kind, &happening);
+            if kind == EventKind::GpuUnavailable && step.is_in_window {
+                self.note_silence(&happening.event, step.subject);
+            }
         }
         let gpu = match step.subject {
             Subject::Host => None,
@@ -211,6 +214,17 @@ impl RunTracker {
             EventKind::CounterReset => self.reset_counter(event, subject),
             EventKind::SettingChanged if key == Some(LOCKED_CLOCK_KEY) => self.note_lock(event),
             _ => {}
+        }
+    }
+
+    /// An error that names no GPU may be of any. Each clears itself by its next reading.
+    fn note_silence(&mut self, event: &Event, subject: Subject) {
+        if let Subject::Gpu(id, _) = subject {
+            tracker(&mut self.gpus, id).fall_silent();
+        } else if event.gpu_index.is_none() && !self.facts.is_ours() {
+            for gpu in self.gpus.iter_mut().flatten() {
+                gpu.fall_silent();
+            }
         }
     }
 

@@ -1,9 +1,12 @@
 //! Why the evidence is not enough to call a run clean.
 
 use crate::analysis::facts::{Facts, Gpu, RunFacts};
-use crate::analysis::thresholds::{CLEAN_SAMPLES, CLEAN_WATCHED_PCT, Thresholds};
+use crate::analysis::thresholds::{CLEAN_SAMPLES, Thresholds};
 use crate::format::EventKind;
-use crate::text::{count, duration, offset};
+use crate::text::{count, duration, offset, percent_at_most};
+
+/// From this much, a low clock that may or may not be idling leaves the run in doubt.
+const LEAST_UNSURE_S: f64 = 10.0;
 
 pub(super) fn unknown_reasons(facts: &Facts, thresholds: &Thresholds, samples: u64) -> Vec<String> {
     if facts.missed_records > 0 {
@@ -59,34 +62,56 @@ fn unread_gpus(facts: &Facts) -> Vec<String> {
 }
 
 fn unwatched_throttling(facts: &Facts, thresholds: &Thresholds) -> Option<String> {
-    let least_share = thresholds.share(CLEAN_WATCHED_PCT);
     let any_worked = facts.gpus.iter().any(Gpu::has_worked);
-    let gpus = facts.name_those(|gpu| {
-        let matters = (gpu.has_worked() || !any_worked) && gpu.shows_load();
-        let was_watched =
-            gpu.throttled.thermal.is_observable && gpu.watched_s >= gpu.loaded_s * least_share;
-        matters && !was_watched
-    })?;
+    let is_unwatched = |gpu: &Gpu| {
+        let matters = (gpu.may_have_worked() || !any_worked) && !gpu.metrics.is_empty();
+        matters && !thresholds.is_enough_seen(gpu.share_watched_for_slowdowns())
+    };
+    let gpus = facts.name_those(is_unwatched)?;
+    let first = facts.gpus.iter().find(|gpu| is_unwatched(gpu))?;
+    let share = first.share_watched_for_slowdowns();
+    let shows_heat = thresholds.is_enough_seen(first.share_watched(&first.throttled.thermal));
+    let lack = if share > 0.0 {
+        format!(
+            "throttle reasons cover only {} of the load of",
+            percent_at_most(share)
+        )
+    } else if shows_heat {
+        "the hardware's throttle reasons are missing for".to_owned()
+    } else {
+        "throttle reasons are missing for".to_owned()
+    };
     let advice = if facts.runs.iter().any(RunFacts::is_ours) {
         "see `gpu-record devices` for what it offers"
+    } else if first.device.is_amd() {
+        "log amd-smi's violations too (MI300 and later), or record with gpu-record"
     } else {
-        "add clocks_event_reasons.active to nvidia-smi's query, use `dmon -s pucv`, or record with \
-         gpu-record"
+        "add clocks_event_reasons.active to nvidia-smi's --query-gpu, or record with gpu-record"
     };
     Some(format!(
-        "throttle reasons are missing for {gpus}, so throttling cannot be ruled out: {advice}"
+        "{lack} {gpus}, so throttling cannot be ruled out: {advice}"
     ))
 }
 
 fn too_little_work(facts: &Facts, thresholds: &Thresholds) -> Vec<String> {
     let mut reasons = Vec::new();
-    if let Some(gpus) = facts.name_those(|gpu| !gpu.shows_load() && !gpu.metrics.is_empty()) {
+    let is_blind = |gpu: &Gpu| !gpu.shows_load() && !gpu.metrics.is_empty() && !gpu.has_worked();
+    if let Some(gpus) = facts.name_those(is_blind) {
         reasons.push(format!(
             "there is neither utilization nor power for {gpus}, so work would not show"
         ));
     }
     if !facts.gpus.iter().any(Gpu::has_worked) && facts.gpus.iter().any(Gpu::shows_load) {
-        reasons.push("no GPU worked".into());
+        let is_unsure = |gpu: &Gpu| gpu.shows_load() && gpu.unsure_s > 0.0;
+        reasons.push(match facts.name_those(is_unsure) {
+            Some(gpus) => format!("without utilization, nothing shows whether {gpus} worked"),
+            None => "no GPU worked".into(),
+        });
+    }
+    if let Some(gpus) = facts.name_those(|gpu| gpu.unsure_and_slow_s >= LEAST_UNSURE_S) {
+        reasons.push(format!(
+            "the clock of {gpus} fell, and without utilization nothing shows whether it was idle"
+        ));
     }
     let least_samples = thresholds.get(CLEAN_SAMPLES);
     let is_short = |gpu: &Gpu| gpu.has_worked() && (gpu.loaded_samples as f64) < least_samples;

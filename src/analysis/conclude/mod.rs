@@ -1,6 +1,7 @@
 //! From the facts to the verdict.
 
 mod doubts;
+mod gpus;
 mod notes;
 
 use std::cmp::Reverse;
@@ -11,8 +12,9 @@ use super::facts::{Facts, RunFacts};
 use super::findings::{Finding, Level, RuleId};
 use super::result::{Analysis, GpuSummary, RunOverview, Verdict};
 use super::stats::tidy;
+use super::thresholds::Thresholds;
 use crate::align::{Outline, Stretch};
-use crate::format::{Account, FORMAT, SCOPE};
+use crate::format::{Account, FORMAT, Metric, MetricSet, SCOPE};
 
 pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     let Ledgers {
@@ -34,7 +36,7 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     unknown_reasons.extend(doubts::unknown_reasons(&facts, &thresholds, samples));
     let notes = notes::notes(&facts, &phases, outline);
 
-    let gpus = gpu_summaries(&facts);
+    let gpus = gpus::summaries(&facts, &thresholds);
     let energy_j = total_energy(&gpus);
     let has_lost_marks = phases.has_lost_marks();
     let phases = phases.summaries(outline, energy_j);
@@ -68,6 +70,7 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
         energy_j,
         gpus,
         host_metrics: facts.host_metrics.statistics(),
+        partly_read: partly_read_on_hosts(&facts, &thresholds),
         phases,
         runs,
         events: facts.events,
@@ -109,20 +112,16 @@ fn is_complete(facts: &Facts, findings: &[Finding]) -> bool {
         && !findings.iter().any(lacks_much)
 }
 
-fn gpu_summaries(facts: &Facts) -> Vec<GpuSummary> {
-    let mut gpus = Vec::new();
-    for gpu in &facts.gpus {
-        gpus.push(gpu.summary(facts.host_name(gpu.host)));
+/// The hosts' metrics that some host gave for too little of its time, each with the least share.
+fn partly_read_on_hosts(facts: &Facts, thresholds: &Thresholds) -> Vec<(Metric, f64)> {
+    let mut metrics = Vec::new();
+    for metric in MetricSet::HOST.iter() {
+        let share = facts.least_share_read_on_hosts(metric);
+        if facts.host_metrics.has(metric) && !thresholds.is_enough_seen(share) {
+            metrics.push((metric, share));
+        }
     }
-    // Shorter names first, so that node9 comes before node10.
-    gpus.sort_by_cached_key(|gpu| {
-        (
-            gpu.host.as_ref().map(String::len),
-            gpu.host.clone(),
-            gpu.gpu_index,
-        )
-    });
-    gpus
+    metrics
 }
 
 /// `None` if no GPU has a figure.

@@ -17,7 +17,7 @@ impl Energy {
         self.covered_s > 0.0
     }
 
-    pub(super) fn source(&self) -> EnergySource {
+    pub(crate) fn source(&self) -> EnergySource {
         if self.has_counter {
             EnergySource::Counter
         } else {

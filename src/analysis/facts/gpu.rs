@@ -1,16 +1,20 @@
 //! One GPU over the whole job: its statistics, its load and its throttling.
 
+use super::coverage::Coverage;
 use super::energy::Energy;
 use super::holes::Holes;
-use super::load::LoadGauge;
+use super::load::{Load, LoadGauge};
 use super::observation::{Observation, is_blank};
-use super::throttling::{ByCause, Tally};
+use super::signs::ByCause;
+use super::throttling::Tally;
 use crate::align::{GpuId, HostId};
 use crate::analysis::findings::clocks::Throttling;
-use crate::analysis::result::{GpuSummary, ThrottledTime};
-use crate::analysis::stats::{Mean, MetricStats, tidy};
+use crate::analysis::stats::{LEAST_WEIGHT, Mean, MetricStats};
 use crate::analysis::thresholds::{BRIEF_PCT, BRIEF_S, Thresholds};
-use crate::format::{Device, MemoryPressure, Metric, MetricSet, Reasons};
+use crate::format::{Device, Metric, MetricSet, Reasons};
+
+/// A clock under this share of the busy one is what a slowed GPU would show, or a sleeping one.
+const SLOW_SHARE: f64 = 0.8;
 
 #[derive(Clone)]
 pub(crate) struct Gpu {
@@ -33,12 +37,18 @@ pub(crate) struct Gpu {
     pub(crate) load: LoadGauge,
     pub(crate) loaded_samples: u64,
     pub(crate) loaded_s: f64,
-    /// Loaded time in which heat would have shown.
-    pub(crate) watched_s: f64,
+    /// Time with readings, none of which says whether it worked.
+    pub(crate) unsure_s: f64,
+    /// The part of that in which its clock was far under its busy one.
+    pub(crate) unsure_and_slow_s: f64,
+    /// Of the time in which it may have worked, and of all time.
+    at_work: Coverage,
+    throughout: Coverage,
     pub(crate) busy_clock: Mean,
     pub(crate) throttled: ByCause<Tally>,
+    /// Every flag that showed under load.
+    pub(crate) flags_under_load: Reasons,
     pub(crate) fullest: Option<MemoryPeak>,
-    was_loaded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -66,11 +76,14 @@ impl Gpu {
             load: LoadGauge::new(thresholds),
             loaded_samples: 0,
             loaded_s: 0.0,
-            watched_s: 0.0,
+            unsure_s: 0.0,
+            unsure_and_slow_s: 0.0,
+            at_work: Coverage::default(),
+            throughout: Coverage::default(),
             busy_clock: Mean::default(),
             throttled: ByCause::default(),
             fullest: None,
-            was_loaded: false,
+            flags_under_load: Reasons::empty(),
         }
     }
 
@@ -85,12 +98,9 @@ impl Gpu {
             .add_gauges(&sample.readings, MetricSet::GPU, weight);
         self.busy_clock.add(observation.busy_clock(), weight);
         self.add_memory(observation);
-        if observation.is_loaded {
-            self.add_load(observation);
-        }
-        let was_loaded = self.was_loaded && !observation.follows_gap;
-        self.was_loaded = observation.is_loaded;
-        self.throttled.add(observation, was_loaded)
+        self.add_load(observation);
+        self.add_coverage(observation);
+        self.throttled.add(observation)
     }
 
     fn add_memory(&mut self, observation: &Observation) {
@@ -106,13 +116,62 @@ impl Gpu {
     }
 
     fn add_load(&mut self, observation: &Observation) {
-        self.loaded_samples += 1;
-        self.loaded_s += observation.weight;
-        // The hardware's thermal flag alone would miss most throttling.
-        let has_flag = observation.reasons_showing(Reasons::SW_THERMAL).is_some();
-        if has_flag || observation.get(Metric::ThermalThrottle).is_some() {
-            self.watched_s += observation.weight;
+        if observation.is_loaded() {
+            self.loaded_samples += 1;
+            self.loaded_s += observation.weight;
+            self.flags_under_load |= observation.sample.reasons().unwrap_or_default();
+        } else if observation.work.load == Load::Unsure && !is_blank(observation.sample) {
+            self.unsure_s += observation.weight;
+            if let Some(clock) = observation.get(Metric::ClockSm)
+                && self
+                    .busy_clock
+                    .get()
+                    .is_some_and(|busy| clock < busy * SLOW_SHARE)
+            {
+                self.unsure_and_slow_s += observation.weight;
+            }
         }
+    }
+
+    fn add_coverage(&mut self, observation: &Observation) {
+        let readings = &observation.sample.readings;
+        let risen = observation.rises.known();
+        let seconds = observation.weight.max(LEAST_WEIGHT);
+        let at_work_s = if observation.may_work { seconds } else { 0.0 };
+        self.at_work.add(readings, risen, at_work_s);
+        self.at_work.add_gap(observation.gap_s);
+        self.throughout.add(readings, risen, seconds);
+    }
+
+    /// Nothing rules out that it worked at some time.
+    pub(crate) fn may_have_worked(&self) -> bool {
+        self.at_work.seconds() > 0.0
+    }
+
+    /// The share of its load in which this was read. Of an idle GPU, the share of all its time.
+    pub(crate) fn share_read(&self, metric: Metric) -> f64 {
+        self.share_of(self.at_work.read_s(metric), self.throughout.read_s(metric))
+    }
+
+    /// Likewise the share in which this cause of throttling would have shown.
+    pub(crate) fn share_watched(&self, tally: &Tally) -> f64 {
+        self.share_of(tally.watched_at_work_s, tally.watched_s)
+    }
+
+    fn share_of(&self, at_work_s: f64, throughout_s: f64) -> f64 {
+        if self.may_have_worked() {
+            (at_work_s / self.at_work.seconds()).min(1.0)
+        } else if self.samples > 0 {
+            (throughout_s / self.throughout.seconds()).min(1.0)
+        } else {
+            0.0
+        }
+    }
+
+    /// The share of its load in which both heat and a hardware slowdown would have shown.
+    pub(crate) fn share_watched_for_slowdowns(&self) -> f64 {
+        let heat = self.share_watched(&self.throttled.thermal);
+        heat.min(self.share_watched(&self.throttled.hardware))
     }
 
     pub(crate) fn has_worked(&self) -> bool {
@@ -146,56 +205,5 @@ impl Gpu {
             return is_short || !tally.trusts_counter();
         }
         is_short && self.share_of_load(tally) < thresholds.share(BRIEF_PCT)
-    }
-
-    pub(crate) fn summary(&self, host: Option<String>) -> GpuSummary {
-        let mut summary = GpuSummary {
-            host,
-            gpu_index: self.device.gpu_index,
-            gpu_uuid: self.device.gpu_uuid.clone(),
-            gpu_name: self.device.gpu_name.clone(),
-            samples: self.samples,
-            covered_s: self.reported(self.observed_s),
-            loaded_s: None,
-            energy_j: None,
-            energy_source: None,
-            throttled_s: ThrottledTime {
-                power: self.reported_tally(&self.throttled.power),
-                thermal: self.reported_tally(&self.throttled.thermal),
-                hardware: self.reported_tally(&self.throttled.hardware),
-            },
-            busy_clock_mhz: self.busy_clock.get().map(tidy),
-            gpu_clock_locked_mhz: self.locked_mhz,
-            memory_pressure: self
-                .fullest
-                .map(|peak| MemoryPressure::from_ratio(peak.share)),
-            metrics: self.metrics.statistics(),
-            device: self.device.clone(),
-        };
-        if self.shows_load() {
-            summary.loaded_s = self.reported(self.loaded_s);
-        }
-        if self.energy.is_known() {
-            summary.covered_s = self.reported(self.energy.covered_s);
-            summary.energy_j = Some(tidy(self.energy.joules));
-            summary.energy_source = Some(self.energy.source());
-        }
-        summary
-    }
-
-    fn reported(&self, seconds: f64) -> Option<f64> {
-        if self.is_timed {
-            Some(tidy(seconds))
-        } else {
-            None
-        }
-    }
-
-    fn reported_tally(&self, tally: &Tally) -> Option<f64> {
-        if tally.is_observable {
-            self.reported(tally.seconds())
-        } else {
-            None
-        }
     }
 }

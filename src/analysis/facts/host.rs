@@ -1,5 +1,6 @@
 //! One host over the whole job.
 
+use super::coverage::Coverage;
 use super::holes::Holes;
 use crate::align::HostId;
 use crate::format::{MetricSet, Readings};
@@ -15,6 +16,7 @@ pub(crate) struct Host {
     /// What its counters gained.
     pub(crate) totals: Readings,
     pub(crate) holes: Holes,
+    pub(crate) coverage: Coverage,
 }
 
 impl Host {

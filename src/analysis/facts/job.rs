@@ -1,5 +1,6 @@
 //! The job's GPUs, hosts, runs and events, and how to name them.
 
+use super::coverage::Coverage;
 use super::gpu::Gpu;
 use super::holes::Holes;
 use super::host::Host;
@@ -8,7 +9,7 @@ use crate::align::{GpuId, HostId, RunHeading};
 use crate::analysis::result::Happening;
 use crate::analysis::stats::MetricStats;
 use crate::analysis::thresholds::Thresholds;
-use crate::format::{Account, Device, EventKind, Readings, Unwatched};
+use crate::format::{Account, Device, EventKind, Metric, Readings, Unwatched};
 
 /// Of the first events, and of the last.
 const EVENTS_KEPT: usize = 100;
@@ -45,6 +46,7 @@ impl Facts {
             observed_s: 0.0,
             totals: Readings::default(),
             holes: Holes::default(),
+            coverage: Coverage::default(),
         });
     }
 
@@ -86,6 +88,28 @@ impl Facts {
     /// The first error that cost data.
     pub(crate) fn first_error(&self) -> Option<&String> {
         self.runs.iter().find_map(|run| run.error.as_ref())
+    }
+
+    /// The share of its time in which this was read, on the host where that is least.
+    pub(crate) fn least_share_read_on_hosts(&self, metric: Metric) -> f64 {
+        // A host's readings can end while its GPUs' go on.
+        let mut whole_s: Vec<f64> = self
+            .hosts
+            .iter()
+            .map(|host| host.coverage.seconds())
+            .collect();
+        for gpu in &self.gpus {
+            let seconds = &mut whole_s[gpu.host.index()];
+            *seconds = seconds.max(gpu.observed_s);
+        }
+        let mut least: Option<f64> = None;
+        for (host, whole_s) in self.hosts.iter().zip(whole_s) {
+            if whole_s > 0.0 {
+                let share = host.coverage.read_s(metric) / whole_s;
+                least = Some(least.unwrap_or(1.0).min(share));
+            }
+        }
+        least.unwrap_or(0.0)
     }
 
     /// The value of a `host` key. A file stands for its host only among several.

@@ -1,7 +1,9 @@
 //! One sample of one GPU, as the rules see it.
 
+use super::load::{Load, Work};
+use super::signs::{ByCause, Sign};
 use crate::align::{GpuId, PhaseId, Stretch};
-use crate::format::{Device, Metric, MetricSet, Readings, Reasons, Sample};
+use crate::format::{Device, Metric, MetricSet, Readings, Sample};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Observation<'a> {
@@ -13,13 +15,17 @@ pub(crate) struct Observation<'a> {
     /// The seconds of that inside the window: at least half.
     pub(crate) weight: f64,
     pub(crate) follows_gap: bool,
+    /// The seconds of that gap inside the window, if work is not ruled out at either of its ends.
+    pub(crate) gap_s: f64,
     pub(crate) phase: PhaseId,
     /// What each counter gained.
     pub(crate) rises: &'a Readings,
-    /// It is doing some work. Throttle flags count only then.
-    pub(crate) is_loaded: bool,
-    /// It is working hard. Clocks are compared only then.
-    pub(crate) is_busy: bool,
+    pub(crate) signs: ByCause<Sign>,
+    pub(crate) work: Work,
+    /// The sample just before was under load.
+    pub(crate) follows_load: bool,
+    /// Work is not ruled out in its time, so what is not read then is missed.
+    pub(crate) may_work: bool,
     /// Its clocks are held by `--lock-clocks`.
     pub(crate) is_locked: bool,
 }
@@ -29,25 +35,16 @@ impl Observation<'_> {
         self.sample.get(metric)
     }
 
-    /// Whether any of these reasons is flagged.
-    pub(crate) fn flags(&self, any_of: Reasons) -> bool {
-        self.sample
-            .reasons()
-            .is_some_and(|reasons| reasons.intersects(any_of))
+    pub(crate) fn is_loaded(&self) -> bool {
+        self.work.load >= Load::Light
     }
 
-    /// The flags, if they were read and could show any of these reasons.
-    pub(crate) fn reasons_showing(&self, any_of: Reasons) -> Option<Reasons> {
-        if let Some(observable) = self.device.gpu_observable_throttle_reasons
-            && !Reasons::from_bits_retain(observable).intersects(any_of)
-        {
-            return None;
-        }
-        self.sample.reasons()
+    pub(crate) fn is_busy(&self) -> bool {
+        self.work.load == Load::Busy
     }
 
     pub(crate) fn busy_clock(&self) -> Option<f64> {
-        if self.is_busy {
+        if self.is_busy() {
             self.get(Metric::ClockSm)
         } else {
             None
@@ -55,7 +52,7 @@ impl Observation<'_> {
     }
 
     pub(crate) fn power_limit(&self) -> Option<f64> {
-        power_limit(self.sample, self.device)
+        reading_or_setting(self.get(Metric::PowerLimit), self.device.gpu_power_limit_mw)
     }
 
     pub(crate) fn memory_total(&self) -> Option<f64> {
@@ -64,10 +61,6 @@ impl Observation<'_> {
             self.device.gpu_memory_total_bytes,
         )
     }
-}
-
-pub(super) fn power_limit(sample: &Sample, device: &Device) -> Option<f64> {
-    reading_or_setting(sample.get(Metric::PowerLimit), device.gpu_power_limit_mw)
 }
 
 /// For a quantity that cannot really be 0.

@@ -8,6 +8,7 @@ use super::gaps::Gaps;
 use super::host::{Contention, MachineOutOfMemory, MachineStalls, NotIdle, OomKill};
 use super::rule_id::RuleId;
 use super::usage::{FullMemory, Idle, Stranger, UnlistedMemory};
+use crate::text::clause;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Evidence {
@@ -34,6 +35,8 @@ pub(crate) enum GpuEvidence {
 
 #[derive(Clone, Debug)]
 pub(crate) enum HostEvidence {
+    /// Of a GPU that the log does not tell from the others.
+    Faults(Faults),
     OomKill(OomKill),
     MachineOutOfMemory(MachineOutOfMemory),
     Contention(Contention),
@@ -92,6 +95,7 @@ impl GpuEvidence {
 impl HostEvidence {
     fn rule(&self) -> RuleId {
         match self {
+            Self::Faults(_) => RuleId::GpuError,
             Self::OomKill(_) | Self::MachineOutOfMemory(_) => RuleId::Oom,
             Self::Contention(_) | Self::MachineStalls(_) => RuleId::HostContention,
             Self::NotIdle(_) => RuleId::NotIdle,
@@ -102,6 +106,7 @@ impl HostEvidence {
     /// `host` is its name, if the job has several.
     pub(crate) fn message(&self, host: Option<&str>) -> String {
         match self {
+            Self::Faults(evidence) => evidence.message(&format!("A GPU{}", clause(" on ", host))),
             Self::OomKill(evidence) => evidence.message(host),
             Self::MachineOutOfMemory(evidence) => evidence.message(host),
             Self::Contention(evidence) => evidence.message(host),

@@ -4,7 +4,7 @@ use super::judgement::Judgement;
 use super::per_gpu::PerGpu;
 use super::rule::{Rule, Spec};
 use crate::align::PhaseId;
-use crate::analysis::facts::{Gpu, Observation, Seen};
+use crate::analysis::facts::{Observation, Seen};
 use crate::analysis::findings::clocks::{ClockDrift, Pace};
 use crate::analysis::findings::{GpuEvidence, Level, RuleId};
 use crate::analysis::stats::Mean;
@@ -110,14 +110,14 @@ impl Rule for ClockDriftRule {
             judgement.on_gpu(gpu, level, seen, GpuEvidence::ClockDrift(evidence));
         }
 
-        let has_readings =
-            |gpu: &Gpu| gpu.metrics.has(Metric::ClockSm) && gpu.metrics.has(Metric::Power);
-        let all_have_readings = !facts.gpus.is_empty() && facts.gpus.iter().all(has_readings);
-        if all_have_readings && !was_any_judged {
+        let has_readings = judgement.needs("clock and power", |gpu| {
+            gpu.share_read(Metric::ClockSm)
+                .min(gpu.share_read(Metric::Power))
+        });
+        if has_readings && !was_any_judged {
             let least_s = self.thresholds.get(BUSY_S);
             judgement.cannot_check(format!("no GPU was busy for {least_s} s in one phase"));
         }
-        judgement.needs("clock and power", has_readings);
     }
 }
 

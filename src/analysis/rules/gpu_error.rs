@@ -1,15 +1,16 @@
 //! A lost GPU, one that asks for a reset, uncorrected memory errors, or an Xid.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::judgement::{Judgement, NO_GPU};
 use super::per_gpu::PerGpu;
 use super::rule::{Occurrence, Rule, Spec};
-use crate::align::Stretch;
+use crate::align::{HostId, Stretch};
 use crate::analysis::facts::{Facts, Observation, RunFacts, Seen};
 use crate::analysis::findings::faults::{Fault, Faults};
 use crate::analysis::findings::xid::catalog;
-use crate::analysis::findings::{GpuEvidence, RuleId};
+use crate::analysis::findings::{GpuEvidence, HostEvidence, RuleId};
+use crate::analysis::stats::LEAST_WEIGHT;
 use crate::format::{EventKind, Metric, Recovery, Unwatched};
 
 /// Of Xids that are not in the catalog, for each GPU.
@@ -24,6 +25,8 @@ pub(super) const SPEC: Spec = Spec {
 #[derive(Clone, Default)]
 struct GpuErrorRule {
     gpus: PerGpu<Health>,
+    /// The first on each host that no recorded GPU is known to have had, with its time.
+    of_unnamed_gpus: BTreeMap<HostId, (Fault, f64)>,
 }
 
 #[derive(Clone, Default)]
@@ -54,10 +57,12 @@ impl Rule for GpuErrorRule {
     }
 
     fn notice(&mut self, occurrence: &Occurrence) {
-        let Some(gpu) = occurrence.gpu else { return };
-        let health = self.gpus.of(gpu);
         let code = occurrence.event.code.unwrap_or(0);
         let recovery = Recovery::from_code(code).unwrap_or(Recovery::Other);
+        let Some(gpu) = occurrence.gpu else {
+            return self.notice_unnamed(occurrence, recovery);
+        };
+        let health = self.gpus.of(gpu);
         if !occurrence.is_in_window {
             if occurrence.kind == EventKind::GpuNeedsRecovery {
                 health.earlier_recovery = Some(recovery);
@@ -78,6 +83,18 @@ impl Rule for GpuErrorRule {
     fn judge(&self, judgement: &mut Judgement) {
         if let Some(reason) = blind_spot(judgement.facts) {
             judgement.cannot_check(reason);
+        } else {
+            judgement.needs("readings", |gpu| {
+                gpu.observed_s / (gpu.observed_s + gpu.holes.seconds).max(LEAST_WEIGHT)
+            });
+        }
+        for (&host, &(fault, time)) in &self.of_unnamed_gpus {
+            let faults = Faults {
+                faults: vec![fault],
+                time,
+            };
+            let level = faults.gravity().level();
+            judgement.on_host(host, level, Seen::at(time), HostEvidence::Faults(faults));
         }
         for (gpu, health) in self.gpus.beside(judgement.facts) {
             if let Some(time) = health.seen.first() {
@@ -89,6 +106,18 @@ impl Rule for GpuErrorRule {
                 judgement.on_gpu(gpu, level, health.seen, GpuEvidence::Faults(faults));
             }
         }
+    }
+}
+
+impl GpuErrorRule {
+    fn notice_unnamed(&mut self, occurrence: &Occurrence, recovery: Recovery) {
+        let fault = match occurrence.kind {
+            EventKind::GpuLost if occurrence.is_in_window => Fault::Lost,
+            EventKind::GpuNeedsRecovery if occurrence.is_in_window => Fault::Needs(recovery),
+            _ => return,
+        };
+        let first = self.of_unnamed_gpus.entry(occurrence.host);
+        first.or_insert((fault, occurrence.time));
     }
 }
 

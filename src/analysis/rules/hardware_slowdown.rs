@@ -17,7 +17,7 @@ struct HardwareSlowdownRule;
 impl Rule for HardwareSlowdownRule {
     fn judge(&self, judgement: &mut Judgement) {
         judgement.needs("throttle reasons", |gpu| {
-            gpu.throttled.hardware.is_observable
+            gpu.share_watched(&gpu.throttled.hardware)
         });
         for gpu in &judgement.facts.gpus {
             let tally = &gpu.throttled.hardware;

@@ -2,7 +2,7 @@
 
 use super::judgement::Judgement;
 use super::rule::{Rule, Spec};
-use crate::analysis::facts::{Facts, Host, Seen};
+use crate::analysis::facts::{Host, Seen};
 use crate::analysis::findings::host::{Contention, MachineStalls, Resource, Wait};
 use crate::analysis::findings::{HostEvidence, Level, RuleId};
 use crate::analysis::thresholds::{Threshold, Thresholds};
@@ -67,10 +67,12 @@ impl Rule for HostContentionRule {
         let Judgement {
             facts, thresholds, ..
         } = *judgement;
-        if !WAITS.iter().any(|counters| counters.was_read(facts)) {
-            judgement.cannot_check("no host counters");
-            return;
+        let mut counters = Vec::new();
+        for wait in &WAITS {
+            counters.push(wait.own);
+            counters.extend(wait.machine_wide);
         }
+        judgement.needs_on_hosts("host counters", &counters);
         for host in &facts.hosts {
             let own = of_the_job(host, thresholds);
             let anyones = of_the_machine(host, thresholds);
@@ -118,11 +120,6 @@ fn of_the_machine(host: &Host, thresholds: &Thresholds) -> MachineStalls {
 }
 
 impl WaitCounters {
-    fn was_read(&self, facts: &Facts) -> bool {
-        let metrics = &facts.host_metrics;
-        metrics.has(self.own) || self.machine_wide.is_some_and(|metric| metrics.has(metric))
-    }
-
     /// The wait that `metric` shows, if it is past the thresholds.
     fn long_wait(&self, metric: Metric, host: &Host, thresholds: &Thresholds) -> Option<Wait> {
         let summed_s = host.totals.get(metric)? / 1e3;

@@ -23,13 +23,13 @@ struct IdleGpuRule;
 impl Rule for IdleGpuRule {
     fn judge(&self, judgement: &mut Judgement) {
         let thresholds = judgement.thresholds;
-        judgement.needs("utilization", |gpu| gpu.metrics.has(Metric::Utilization));
+        judgement.needs("utilization", |gpu| gpu.share_read(Metric::Utilization));
         for gpu in &judgement.facts.gpus {
             let was_watched = gpu.metrics.has(Metric::Utilization)
                 && gpu.observed_s >= thresholds.get(LEAST_S)
                 && gpu.samples as f64 >= thresholds.get(LEAST_SAMPLES);
             // Some GPUs read 0 % while they work, so power must agree.
-            let was_idle = !gpu.has_worked() && !gpu.load.drew_power;
+            let was_idle = !gpu.may_have_worked() && !gpu.load.drew_power;
             if was_watched && was_idle {
                 let idle = Idle {
                     seconds: gpu.observed_s,

@@ -7,6 +7,8 @@ use crate::analysis::findings::{
 };
 use crate::analysis::stats::tidy;
 use crate::analysis::thresholds::Thresholds;
+use crate::format::Metric;
+use crate::text::percent_at_most;
 
 pub(super) const NO_GPU: &str = "no GPU was recorded";
 
@@ -87,14 +89,56 @@ impl<'a> Judgement<'a> {
         });
     }
 
-    /// Says so if there is no GPU, or if some lack the `readings` that the rule needs.
-    pub(super) fn needs(&mut self, readings: &str, has_them: impl Fn(&Gpu) -> bool) {
-        if self.facts.gpus.is_empty() {
+    /// Says so if there is no GPU, or if some had the `readings` that the rule needs for too small
+    /// a `share` of their load. Returns whether all had them.
+    pub(super) fn needs(&mut self, readings: &str, share: impl Fn(&Gpu) -> f64) -> bool {
+        let gpus = &self.facts.gpus;
+        if gpus.is_empty() {
             self.cannot_check(NO_GPU);
-        } else if !self.facts.gpus.iter().any(&has_them) {
-            self.cannot_check(format!("no {readings}"));
-        } else if let Some(gpus) = self.facts.name_those(|gpu| !has_them(gpu)) {
-            self.cannot_check(format!("no {readings} for {gpus}"));
+            return false;
+        }
+        let lacks_them = |gpu: &Gpu| !self.thresholds.is_enough_seen(share(gpu));
+        let Some(lacking) = self.facts.name_those(lacks_them) else {
+            return true;
+        };
+        let best_of_those = gpus
+            .iter()
+            .filter(|gpu| lacks_them(gpu))
+            .map(&share)
+            .fold(0.0, f64::max);
+        let reason = if best_of_those > 0.0 {
+            let share = percent_at_most(best_of_those);
+            format!("{readings} for only {share} of the load of {lacking}")
+        } else if gpus.iter().all(lacks_them) {
+            format!("no {readings}")
+        } else {
+            format!("no {readings} for {lacking}")
+        };
+        self.cannot_check(reason);
+        false
+    }
+
+    /// Likewise for the hosts, of which the rule needs any one of these `counters`.
+    pub(super) fn needs_on_hosts(&mut self, name: &str, counters: &[Metric]) {
+        let shares = counters
+            .iter()
+            .map(|&counter| self.facts.least_share_read_on_hosts(counter));
+        let share = shares.fold(0.0, f64::max);
+        if self.thresholds.is_enough_seen(share) {
+            return;
+        }
+        if share > 0.0 {
+            self.cannot_check(format!(
+                "{name} for only {} of the time",
+                percent_at_most(share)
+            ));
+        } else if counters
+            .iter()
+            .any(|&counter| self.facts.host_metrics.has(counter))
+        {
+            self.cannot_check(format!("no {name} for some host"));
+        } else {
+            self.cannot_check(format!("no {name}"));
         }
     }
 }

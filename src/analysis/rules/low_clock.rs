@@ -42,8 +42,9 @@ impl Rule for LowClockRule {
             clocks.highest_mhz = clocks.highest_mhz.max(clock);
         }
         let is_limit_lowered = clocks.follow_limit(observation);
-        let is_held_on_purpose =
-            is_limit_lowered || observation.is_locked || observation.flags(Reasons::CLOCKS_SETTING);
+        let is_held_on_purpose = is_limit_lowered
+            || observation.is_locked
+            || observation.sample.flags(Reasons::CLOCKS_SETTING);
         if !is_held_on_purpose && let Some(clock) = observation.busy_clock() {
             clocks.free.add(Some(clock), observation.weight);
             clocks.seen.include(observation.stretch);
@@ -51,7 +52,7 @@ impl Rule for LowClockRule {
     }
 
     fn judge(&self, judgement: &mut Judgement) {
-        judgement.needs("clock", |gpu| gpu.metrics.has(Metric::ClockSm));
+        judgement.needs("clock", |gpu| gpu.share_read(Metric::ClockSm));
         for (gpu, clocks) in self.gpus.beside(judgement.facts) {
             if let Some(low) = clocks.low_clock(gpu, judgement.thresholds) {
                 judgement.on_gpu(gpu, Level::Suspect, clocks.seen, GpuEvidence::LowClock(low));

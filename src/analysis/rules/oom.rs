@@ -32,12 +32,10 @@ impl Rule for OomRule {
 
     fn judge(&self, judgement: &mut Judgement) {
         let facts = judgement.facts;
-        let has_counter = facts.host_metrics.has(Metric::CgroupOomKills)
-            || facts.host_metrics.has(Metric::HostOomKills);
-        if self.hosts.is_empty() && !has_counter {
-            judgement.cannot_check("no cgroup counters");
-            return;
-        }
+        judgement.needs_on_hosts(
+            "cgroup counters",
+            &[Metric::CgroupOomKills, Metric::HostOomKills],
+        );
         for host in &facts.hosts {
             self.judge_host(host, judgement);
         }

@@ -49,7 +49,7 @@ impl Rule for PowerCapRule {
     fn observe(&mut self, observation: &Observation) {
         let draw = self.gpus.of(observation.gpu);
         draw.limit_mw = observation.power_limit().or(draw.limit_mw);
-        if observation.is_loaded
+        if observation.is_loaded()
             && let Some(power_mw) = observation.get(Metric::Power)
             && let Some(limit_mw) = draw.limit_mw
             && power_mw >= limit_mw * self.near_share
@@ -63,7 +63,12 @@ impl Rule for PowerCapRule {
     fn judge(&self, judgement: &mut Judgement) {
         let thresholds = judgement.thresholds;
         judgement.needs("throttle reasons or power limit", |gpu| {
-            gpu.throttled.power.is_observable || gpu.metrics.has(Metric::PowerLimit)
+            if gpu.throttled.power.is_observable {
+                gpu.share_watched(&gpu.throttled.power)
+            } else {
+                gpu.share_read(Metric::PowerLimit)
+                    .min(gpu.share_read(Metric::Power))
+            }
         });
         for (gpu, draw) in self.gpus.beside(judgement.facts) {
             let tally = &gpu.throttled.power;

@@ -51,7 +51,7 @@ impl Rule for SettingsChangedRule {
     }
 
     fn judge(&self, judgement: &mut Judgement) {
-        judgement.needs("power limit", |gpu| gpu.metrics.has(Metric::PowerLimit));
+        judgement.needs("power limit", |gpu| gpu.share_read(Metric::PowerLimit));
         for (gpu, limits) in self.gpus.beside(judgement.facts) {
             if let Some(moved) = limits.first_move() {
                 judgement.on_gpu(

@@ -93,7 +93,8 @@ impl Rule for StallRule {
             facts, thresholds, ..
         } = *judgement;
         judgement.needs("utilization and power", |gpu| {
-            gpu.metrics.has(Metric::Utilization) && gpu.metrics.has(Metric::Power)
+            gpu.share_read(Metric::Utilization)
+                .min(gpu.share_read(Metric::Power))
         });
         for (gpu, spins) in self.gpus.beside(facts) {
             let spin = spins.longest;

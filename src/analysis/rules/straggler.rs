@@ -101,7 +101,11 @@ impl Rule for StragglerRule {
                 });
             }
         }
-        if candidates.is_empty() && facts.gpus.len() + facts.unselected_gpus > 1 {
+        let has_peers = facts.gpus.len() + facts.unselected_gpus > 1;
+        if has_peers
+            && judgement.needs("clock", |gpu| gpu.share_read(Metric::ClockSm))
+            && candidates.is_empty()
+        {
             judgement.cannot_check(format!(
                 "no two GPUs of one model showed a busy clock together for {least_s} s"
             ));

@@ -39,7 +39,7 @@ struct Clocks {
 impl Rule for ThermalRule {
     fn observe(&mut self, observation: &Observation) {
         let clocks = self.gpus.of(observation.gpu);
-        if !observation.flags(Reasons::THERMAL) {
+        if !observation.sample.flags(Reasons::THERMAL) {
             clocks
                 .unflagged
                 .add(observation.busy_clock(), observation.weight);
@@ -51,7 +51,7 @@ impl Rule for ThermalRule {
         if let Some(celsius) = observation.get(Metric::Temperature) {
             clocks.hottest_c = Some(clocks.hottest_c.unwrap_or(celsius).max(celsius));
         }
-        if observation.is_loaded && observation.flags(Reasons::HW_THERMAL) {
+        if observation.is_loaded() && observation.sample.flags(Reasons::HW_THERMAL) {
             clocks.hardware_stepped_in = true;
         }
     }
@@ -61,7 +61,7 @@ impl Rule for ThermalRule {
             facts, thresholds, ..
         } = *judgement;
         judgement.needs("throttle reasons", |gpu| {
-            gpu.throttled.thermal.is_observable
+            gpu.share_watched(&gpu.throttled.thermal)
         });
         for (gpu, clocks) in self.gpus.beside(facts) {
             let tally = &gpu.throttled.thermal;

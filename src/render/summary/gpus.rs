@@ -8,7 +8,7 @@ use crate::analysis::{Analysis, GpuSummary, Level};
 use crate::format::{Metric, Unit};
 use crate::render::document::Document;
 use crate::render::table::Table;
-use crate::text::{bytes, duration, joules, quantity};
+use crate::text::{bytes, clause, duration, joules, quantity};
 
 const MOST_GPUS: usize = 16;
 
@@ -102,24 +102,36 @@ fn power(gpu: &GpuSummary) -> Option<String> {
 }
 
 fn throttling(gpu: &GpuSummary) -> String {
-    let throttled_s = gpu.throttled_s;
+    let GpuSummary {
+        throttled_s,
+        holdback,
+        ..
+    } = gpu;
     let mut causes = Vec::new();
-    for (cause, seconds) in [
-        ("heat", throttled_s.thermal),
-        ("hardware", throttled_s.hardware),
-        ("power", throttled_s.power),
+    for (cause, has_held, seconds) in [
+        ("heat", holdback.by_heat, throttled_s.thermal),
+        ("hardware", holdback.by_hardware, throttled_s.hardware),
+        ("power", holdback.by_power, throttled_s.power),
     ] {
-        if let Some(seconds) = seconds
-            && seconds > 0.0
-        {
-            causes.push(format!("{cause} {}", duration(seconds)));
+        if has_held {
+            let time = seconds.filter(|&seconds| seconds > 0.0).map(duration);
+            causes.push(format!("{cause}{}", clause(" ", time)));
         }
     }
-    if !causes.is_empty() {
-        causes.join(", ")
-    } else if throttled_s.thermal.is_some() {
-        "no".to_owned()
-    } else {
-        "unknown".to_owned()
+    if !holdback.other_flags.is_empty() {
+        causes.push(holdback.other_flags.in_words());
     }
+    if !causes.is_empty() {
+        return causes.join(", ");
+    }
+    let word = if !holdback.was_watched && !holdback.was_idle {
+        "unknown"
+    } else if holdback.showed_at_rest {
+        "not under load"
+    } else if holdback.was_watched {
+        "no"
+    } else {
+        "idle"
+    };
+    word.to_owned()
 }

@@ -1,16 +1,18 @@
 //! Somebody else used the GPU.
 
+mod listings;
 mod neighbour;
 mod unlisted;
 mod users;
 
 use std::collections::HashSet;
 
+use self::listings::Listings;
 use self::neighbour::Limits;
 use self::unlisted::Surroundings;
 use self::users::{Pid, Sharing, Users};
 use crate::align::HostId;
-use crate::analysis::facts::{Facts, Gpu};
+use crate::analysis::facts::{Facts, Gpu, Observation};
 use crate::analysis::findings::{GpuEvidence, RuleId};
 use crate::analysis::rules::judgement::{Judgement, NO_GPU};
 use crate::analysis::rules::per_gpu::PerGpu;
@@ -35,6 +37,7 @@ pub(super) const SPEC: Spec = Spec {
         Box::new(ForeignProcessRule {
             limits,
             gpus: PerGpu::default(),
+            listings: PerGpu::default(),
         })
     },
 };
@@ -43,9 +46,14 @@ pub(super) const SPEC: Spec = Spec {
 struct ForeignProcessRule {
     limits: Limits,
     gpus: PerGpu<Users>,
+    listings: PerGpu<Listings>,
 }
 
 impl Rule for ForeignProcessRule {
+    fn observe(&mut self, observation: &Observation) {
+        self.listings.of(observation.gpu).follow(observation);
+    }
+
     fn list(&mut self, list: &ProcessList) {
         self.gpus
             .of(list.observation.gpu)
@@ -81,6 +89,10 @@ impl Rule for ForeignProcessRule {
         }
         if let Some(reason) = self.blind_spot(facts, first_doubtful) {
             judgement.cannot_check(reason);
+        } else {
+            judgement.needs("a list of processes", |gpu| {
+                self.listings.get(gpu.id).map_or(0.0, Listings::share)
+            });
         }
     }
 }

@@ -150,7 +150,7 @@ impl Spell {
     fn add(&mut self, sighting: Sighting, list: &ProcessList) {
         let processes = list.processes();
         self.worked_alone |=
-            sighting.precedes_ours && processes.is_empty() && list.observation.is_busy;
+            sighting.precedes_ours && processes.is_empty() && list.observation.is_busy();
         self.meets_ours |= processes
             .iter()
             .any(|process| process.owner != Owner::Foreign);

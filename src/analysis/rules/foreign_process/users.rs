@@ -99,7 +99,7 @@ impl Users {
         let is_alone = self.ours.is_empty() && list.processes().len() == 1;
         let could_be_at_work =
             process.kind != ProcessKind::Graphics && process.utilization_pct.is_none();
-        neighbour.worked_alone |= is_alone && could_be_at_work && list.observation.is_busy;
+        neighbour.worked_alone |= is_alone && could_be_at_work && list.observation.is_busy();
     }
 
     /// Forgets the neighbour that matters least, if there are too many.
