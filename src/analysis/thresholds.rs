@@ -22,6 +22,8 @@ pub(super) const STEADY_PCT: Threshold = Threshold::new("steady_pct", 50.0);
 pub(super) const BUSY_PCT: Threshold = Threshold::new("busy_pct", 80.0);
 pub(super) const BRIEF_PCT: Threshold = Threshold::new("brief_pct", 5.0);
 pub(super) const BRIEF_S: Threshold = Threshold::new("brief_s", 60.0);
+pub(super) const SUSPECT_HARM_PCT: Threshold = Threshold::new("harm.suspect_pct", 0.2);
+pub(super) const INVALID_HARM_PCT: Threshold = Threshold::new("harm.invalid_pct", 1.0);
 pub(super) const CLEAN_SAMPLES: Threshold = Threshold::new("clean.loaded_samples", 5.0);
 const CLEAN_WATCHED_PCT: Threshold = Threshold::new("clean.watched_pct", 90.0);
 const GAP_INTERVALS: Threshold = Threshold::new("gap.intervals", 5.0);
@@ -34,6 +36,8 @@ pub(super) const COMMON: &[Threshold] = &[
     BUSY_PCT,
     BRIEF_PCT,
     BRIEF_S,
+    SUSPECT_HARM_PCT,
+    INVALID_HARM_PCT,
     CLEAN_SAMPLES,
     CLEAN_WATCHED_PCT,
     GAP_INTERVALS,

@@ -205,6 +205,12 @@ pub struct Device {
 }
 
 impl Device {
+    pub(crate) fn is_of_laptop(&self) -> bool {
+        self.gpu_name
+            .as_ref()
+            .is_some_and(|name| name.contains("Laptop"))
+    }
+
     pub(crate) fn is_amd(&self) -> bool {
         self.gpu_vendor.as_deref() == Some("amd")
     }

@@ -11,7 +11,7 @@ pub(crate) fn render(analysis: &Analysis) -> String {
     for reason in &analysis.unknown_reasons {
         lines.push(line("warning", "unknown", &sentence(reason)));
     }
-    for finding in &analysis.findings {
+    for finding in analysis.findings.iter().filter(|finding| !finding.is_echo) {
         let command = match finding.level {
             Level::Invalid => "error",
             Level::Suspect => "warning",

@@ -3,19 +3,6 @@
 use crate::lab::*;
 use crate::story::*;
 
-#[track_caller]
-fn assert_finds(story: Story, expected: &[&str]) {
-    let summary = story.summary("");
-    assert_eq!(findings(&summary), expected, "{:#}", summary["findings"]);
-}
-
-/// One GPU, which has `keys` during `seconds` of 200.
-fn spell(seconds: std::ops::Range<u32>, keys: Value) -> Story {
-    Story::new(1, 200, |second, _| {
-        when(seconds.contains(&second), keys.clone())
-    })
-}
-
 #[test]
 fn a_healthy_run_is_clean_and_clean_needs_evidence() {
     assert_has(
@@ -48,7 +35,7 @@ fn thermal() {
     assert_finds(spell(50..55, hot.clone()), &["thermal:suspect@0"]);
     assert_finds(
         spell(50..70, json!({"gpu_throttle_reasons": 0x20})),
-        &["thermal:suspect@0"],
+        &["thermal:info@0"],
     );
     assert_finds(
         spell(50..70, json!({"gpu_throttle_reasons": 0x48})),

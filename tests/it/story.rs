@@ -130,3 +130,16 @@ impl Story {
 pub fn when(holds: bool, keys: Value) -> Value {
     if holds { keys } else { json!({}) }
 }
+
+#[track_caller]
+pub fn assert_finds(story: Story, expected: &[&str]) {
+    let summary = story.summary("");
+    assert_eq!(findings(&summary), expected, "{:#}", summary["findings"]);
+}
+
+/// One GPU, which has `keys` during `seconds` of 200.
+pub fn spell(seconds: std::ops::Range<u32>, keys: Value) -> Story {
+    Story::new(1, 200, |second, _| {
+        when(seconds.contains(&second), keys.clone())
+    })
+}

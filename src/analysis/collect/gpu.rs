@@ -90,6 +90,8 @@ impl GpuTracker {
         let work = gpu
             .load
             .read(sample, step.device, &signs, step.read.seconds());
+        gpu.false_heat
+            .follow(sample, &signs, work.load, step.read.seconds());
 
         // Where nothing was read, a GPU that was idle is taken to have stayed so.
         let load_before = self.last_load;
@@ -114,6 +116,7 @@ impl GpuTracker {
             phase: step.phase,
             rises,
             signs,
+            is_heat_doubtful: gpu.false_heat.discredits(sample),
             work,
             follows_load: step.ticks.gap.is_none() && load_before >= Some(Load::Light),
             may_work,

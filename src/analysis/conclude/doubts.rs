@@ -108,7 +108,10 @@ fn too_little_work(facts: &Facts, thresholds: &Thresholds) -> Vec<String> {
             None => "no GPU worked".into(),
         });
     }
-    if let Some(gpus) = facts.name_those(|gpu| gpu.unsure_and_slow_s >= LEAST_UNSURE_S) {
+    // Without throttle reasons there is a greater doubt already.
+    let may_be_slowed =
+        |gpu: &Gpu| gpu.unsure_and_slow_s >= LEAST_UNSURE_S && gpu.throttled.thermal.is_observable;
+    if let Some(gpus) = facts.name_those(may_be_slowed) {
         reasons.push(format!(
             "the clock of {gpus} fell, and without utilization nothing shows whether it was idle"
         ));

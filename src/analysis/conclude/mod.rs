@@ -3,6 +3,7 @@
 mod doubts;
 mod gpus;
 mod notes;
+mod stories;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -26,6 +27,7 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     } = ledgers;
     let judged = rules.judge(&facts, &thresholds);
     let mut findings = judged.findings;
+    stories::join(&mut findings);
     findings.sort_by_key(|finding| Reverse(finding.level));
     if facts.missed_records > 0 {
         // They could be about the holes, which the recording itself does not have.

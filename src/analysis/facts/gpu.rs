@@ -2,13 +2,14 @@
 
 use super::coverage::Coverage;
 use super::energy::Energy;
+use super::false_heat::FalseHeat;
 use super::holes::Holes;
 use super::load::{Load, LoadGauge};
 use super::observation::{Observation, is_blank};
 use super::signs::ByCause;
 use super::throttling::Tally;
 use crate::align::{GpuId, HostId};
-use crate::analysis::findings::clocks::Throttling;
+use crate::analysis::findings::throttling::Throttling;
 use crate::analysis::stats::{LEAST_WEIGHT, Mean, MetricStats};
 use crate::analysis::thresholds::{BRIEF_PCT, BRIEF_S, Thresholds};
 use crate::format::{Device, Metric, MetricSet, Reasons};
@@ -45,7 +46,10 @@ pub(crate) struct Gpu {
     at_work: Coverage,
     throughout: Coverage,
     pub(crate) busy_clock: Mean,
+    /// In the window, under load or not.
+    highest_clock_mhz: Option<f64>,
     pub(crate) throttled: ByCause<Tally>,
+    pub(crate) false_heat: FalseHeat,
     /// Every flag that showed under load.
     pub(crate) flags_under_load: Reasons,
     pub(crate) fullest: Option<MemoryPeak>,
@@ -81,7 +85,9 @@ impl Gpu {
             at_work: Coverage::default(),
             throughout: Coverage::default(),
             busy_clock: Mean::default(),
+            highest_clock_mhz: None,
             throttled: ByCause::default(),
+            false_heat: FalseHeat::default(),
             fullest: None,
             flags_under_load: Reasons::empty(),
         }
@@ -97,6 +103,9 @@ impl Gpu {
         self.metrics
             .add_gauges(&sample.readings, MetricSet::GPU, weight);
         self.busy_clock.add(observation.busy_clock(), weight);
+        if observation.get(Metric::ClockSm) > self.highest_clock_mhz {
+            self.highest_clock_mhz = observation.get(Metric::ClockSm);
+        }
         self.add_memory(observation);
         self.add_load(observation);
         self.add_coverage(observation);
@@ -174,6 +183,16 @@ impl Gpu {
         heat.min(self.share_watched(&self.throttled.hardware))
     }
 
+    pub(crate) fn stated_top_mhz(&self) -> Option<f64> {
+        let top_mhz = self.device.gpu_clock_sm_max_mhz? as f64;
+        Some(top_mhz).filter(|&top_mhz| top_mhz > 0.0)
+    }
+
+    /// As its driver states it, or else the highest that was seen.
+    pub(crate) fn top_mhz(&self) -> Option<f64> {
+        self.stated_top_mhz().or(self.highest_clock_mhz)
+    }
+
     pub(crate) fn has_worked(&self) -> bool {
         self.loaded_samples > 0
     }
@@ -187,7 +206,10 @@ impl Gpu {
 
     /// A share of its loaded time.
     fn share_of_load(&self, tally: &Tally) -> f64 {
-        (tally.seconds() / self.loaded_s.max(1e-9)).min(1.0)
+        if self.loaded_s == 0.0 {
+            return 1.0;
+        }
+        (tally.seconds() / self.loaded_s).min(1.0)
     }
 
     pub(crate) fn throttling(&self, tally: &Tally) -> Throttling {
@@ -195,6 +217,7 @@ impl Gpu {
             seconds: tally.seconds(),
             share: self.share_of_load(tally),
             since: tally.seen.first(),
+            is_only_sample: self.loaded_samples == 1 && tally.samples == 1,
         }
     }
 

@@ -112,6 +112,16 @@ impl Facts {
         least.unwrap_or(0.0)
     }
 
+    /// A time of the job in seconds since 1970, if this host's recording has dates.
+    pub(crate) fn unix_at(&self, host: HostId, time: f64) -> Option<f64> {
+        let run = self
+            .runs
+            .iter()
+            .find(|run| run.host == host && run.span.is_some())?;
+        let unix = run.overview.unix? + time - run.span?.from;
+        Some((unix * 1e6).round() / 1e6)
+    }
+
     /// The value of a `host` key. A file stands for its host only among several.
     pub(crate) fn host_name(&self, id: HostId) -> Option<String> {
         let host = &self.hosts[id.index()];

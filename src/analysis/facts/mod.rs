@@ -2,6 +2,7 @@
 
 mod coverage;
 mod energy;
+mod false_heat;
 mod gpu;
 mod holes;
 mod host;

@@ -21,6 +21,8 @@ pub(crate) struct Observation<'a> {
     /// What each counter gained.
     pub(crate) rises: &'a Readings,
     pub(crate) signs: ByCause<Sign>,
+    /// The GPU is cool, and has signalled heat at idle too.
+    pub(crate) is_heat_doubtful: bool,
     pub(crate) work: Work,
     /// The sample just before was under load.
     pub(crate) follows_load: bool,
@@ -41,6 +43,29 @@ impl Observation<'_> {
 
     pub(crate) fn is_busy(&self) -> bool {
         self.work.load == Load::Busy
+    }
+
+    /// This sign is of work that was held back. A counter also saw the time since the last
+    /// sample, which may have been the loaded one.
+    pub(crate) fn is_held_by(&self, sign: Sign) -> bool {
+        (sign.shows() && self.is_loaded()) || (sign.has_risen && self.follows_load)
+    }
+
+    /// Its power limit may be what holds its clock down. A capped GPU can read well under its
+    /// limit, but a flag far under it explains nothing.
+    pub(crate) fn may_be_capped(&self) -> bool {
+        const NEAR_LIMIT: f64 = 0.85;
+        const FAR_UNDER_LIMIT: f64 = 0.4;
+        let is_signalled = self.signs.power.shows();
+        let (Some(power_mw), Some(limit_mw)) = (self.get(Metric::Power), self.power_limit()) else {
+            return is_signalled;
+        };
+        let least_share = if is_signalled {
+            FAR_UNDER_LIMIT
+        } else {
+            NEAR_LIMIT
+        };
+        power_mw >= limit_mw * least_share
     }
 
     pub(crate) fn busy_clock(&self) -> Option<f64> {

@@ -1,140 +1,7 @@
-//! Evidence that a GPU's clock was held down, and by what.
+//! Evidence from the clock itself, or the link, that a GPU ran slowly.
 
-use crate::text::{clause, duration, offset, percent, watts};
-
-/// Time held back by one cause.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Throttling {
-    pub(crate) seconds: f64,
-    /// Of the GPU's time under load.
-    pub(crate) share: f64,
-    pub(crate) since: Option<f64>,
-}
-
-impl Throttling {
-    /// `for 42s from 02:51 (12 % of its work)`.
-    fn in_words(&self) -> String {
-        let since = clause(" from ", self.since.map(offset));
-        format!(
-            "for {}{since} ({} of its work)",
-            duration(self.seconds),
-            percent(self.share)
-        )
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Heat {
-    pub(crate) throttling: Throttling,
-    /// It was flagged, and kept its clock all the same.
-    pub(crate) is_harmless: bool,
-    /// While flagged and busy.
-    pub(crate) clock_mhz: Option<f64>,
-    pub(crate) usual_clock: Option<UsualClock>,
-    pub(crate) hottest_c: Option<f64>,
-}
-
-/// What a hot GPU's clock is held against, in MHz.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum UsualClock {
-    OfPeers(f64),
-    OwnWhenCool(f64),
-}
-
-impl Heat {
-    pub(super) fn message(&self, gpu: &str) -> String {
-        let throttling = self.throttling.in_words();
-        let clocks = clause(": ", self.clocks());
-        let heat = clause(
-            ", at up to ",
-            self.hottest_c.map(|celsius| format!("{celsius} °C")),
-        );
-        if self.is_harmless {
-            return format!(
-                "{gpu} was at its thermal limit {throttling}{clocks}{heat}. It cost little clock \
-                 this time, but check its cooling."
-            );
-        }
-        format!(
-            "{gpu} was slowed by heat {throttling}{clocks}{heat}. Check its cooling, or lower its \
-             power limit, and run again."
-        )
-    }
-
-    fn clocks(&self) -> Option<String> {
-        let clock = self.clock_mhz?;
-        Some(match self.usual_clock {
-            Some(UsualClock::OfPeers(peers)) => {
-                format!("{clock:.0} MHz against its peers' {peers:.0}")
-            }
-            Some(UsualClock::OwnWhenCool(own)) => {
-                format!("{clock:.0} MHz against {own:.0} otherwise")
-            }
-            None => format!("{clock:.0} MHz"),
-        })
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct HardwareSlowdown {
-    pub(crate) throttling: Throttling,
-}
-
-impl HardwareSlowdown {
-    pub(super) fn message(&self, gpu: &str) -> String {
-        format!(
-            "{gpu} was slowed by its hardware or a power brake {}. Check its power supply and \
-             cables.",
-            self.throttling.in_words()
-        )
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct PowerCap {
-    /// The driver said so. Otherwise only its power was near the limit.
-    pub(crate) is_flagged: bool,
-    pub(crate) limit_mw: Option<f64>,
-    pub(crate) seconds: f64,
-    /// Of its time under load.
-    pub(crate) share: f64,
-}
-
-impl PowerCap {
-    pub(super) fn message(&self, gpu: &str) -> String {
-        let verb = if self.is_flagged {
-            "was held by"
-        } else {
-            "drew all of"
-        };
-        let limit = clause(" of ", self.limit_mw.map(watts));
-        format!(
-            "{gpu} {verb} its power limit{limit} for {} ({} of its work). That is normal under \
-             heavy load; compare only with runs at the same limit.",
-            duration(self.seconds),
-            percent(self.share),
-        )
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct LimitMoved {
-    pub(crate) from_mw: f64,
-    pub(crate) to_mw: f64,
-    pub(crate) time: f64,
-}
-
-impl LimitMoved {
-    pub(super) fn message(&self, gpu: &str) -> String {
-        format!(
-            "{gpu} had its power limit moved from {} to {} at {}. Find what changes it, or judge \
-             one side with --from or --to.",
-            watts(self.from_mw),
-            watts(self.to_mw),
-            offset(self.time),
-        )
-    }
-}
+use super::harm::Harm;
+use crate::text::{clause, duration, join_known, offset, percent, watts};
 
 /// Means over a stretch of busy time.
 #[derive(Clone, Copy, Debug)]
@@ -150,6 +17,7 @@ pub(crate) struct ClockDrift {
     pub(crate) after: Pace,
     /// The end of the stretch `before`.
     pub(crate) since: f64,
+    pub(crate) harm: Harm,
 }
 
 impl ClockDrift {
@@ -165,7 +33,7 @@ impl ClockDrift {
             .map(|celsius| format!("{celsius:.0} °C"));
         format!(
             "{gpu} lost {} of its clock after {}, from {:.0} to {:.0} MHz, while its power fell \
-             from {} to {}{}. Warm it up before measuring, or check its cooling.",
+             from {} to {}{}. {} Warm it up before measuring, or check its cooling.",
             percent(self.loss()),
             offset(self.since),
             self.before.clock_mhz,
@@ -173,29 +41,125 @@ impl ClockDrift {
             watts(self.before.power_mw),
             watts(self.after.power_mw),
             clause(", ending at ", ending),
+            self.harm.sentence(),
         )
     }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct LowClock {
-    pub(crate) busy_s: f64,
+    pub(crate) seconds: f64,
+    pub(crate) since: f64,
     pub(crate) clock_mhz: f64,
-    pub(crate) top_mhz: f64,
+    pub(crate) expected: Expected,
+    pub(crate) harm: Harm,
+}
+
+/// What a low clock is held against, in MHz.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Expected {
+    /// What it worked at otherwise.
+    Own(f64),
+    Top(f64),
+}
+
+impl Expected {
+    pub(crate) fn mhz(self) -> f64 {
+        match self {
+            Expected::Own(mhz) | Expected::Top(mhz) => mhz,
+        }
+    }
 }
 
 impl LowClock {
     pub(super) fn message(&self, gpu: &str) -> String {
-        let LowClock {
-            busy_s,
-            clock_mhz,
-            top_mhz,
-        } = *self;
+        let against = match self.expected {
+            Expected::Own(own) => format!("against {own:.0} otherwise"),
+            Expected::Top(top) => {
+                format!("only {} of its top {top:.0}", percent(self.clock_mhz / top))
+            }
+        };
         format!(
-            "{gpu} was busy for {} at {clock_mhz:.0} MHz, only {} of its top {top_mhz:.0}. Look \
-             for a leftover clock lock, a weak power supply or a faulty card.",
-            duration(busy_s),
-            percent(clock_mhz / top_mhz),
+            "{gpu} worked for {} from {} at {:.0} MHz, {against}. {} Look for a leftover clock \
+             lock, a weak power supply or a faulty card.",
+            duration(self.seconds),
+            offset(self.since),
+            self.clock_mhz,
+            self.harm.sentence(),
+        )
+    }
+}
+
+/// Hot and slow, with no throttle reasons to say whether for that.
+#[derive(Clone, Debug)]
+pub(crate) struct Hot {
+    pub(crate) seconds: f64,
+    pub(crate) since: f64,
+    pub(crate) hottest_c: f64,
+    pub(crate) clock_mhz: f64,
+    pub(crate) top_mhz: f64,
+    pub(crate) harm: Harm,
+}
+
+impl Hot {
+    pub(super) fn message(&self, gpu: &str) -> String {
+        format!(
+            "{gpu} was busy for {} from {} at up to {} °C and {:.0} MHz, only {} of its top {:.0}, \
+             so heat may have slowed it. {} Check its cooling.",
+            duration(self.seconds),
+            offset(self.since),
+            self.hottest_c,
+            self.clock_mhz,
+            percent(self.clock_mhz / self.top_mhz),
+            self.top_mhz,
+            self.harm.sentence(),
+        )
+    }
+}
+
+/// A state of a PCIe link. A log may have only one of the two.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Link {
+    pub(crate) generation: Option<f64>,
+    pub(crate) lanes: Option<f64>,
+}
+
+impl Link {
+    fn in_words(self) -> String {
+        let generation = self.generation.map(|number| format!("generation {number}"));
+        join_known(
+            " ",
+            [generation, self.lanes.map(|lanes| format!("x{lanes}"))],
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SlowLink {
+    pub(crate) seconds: f64,
+    pub(crate) since: f64,
+    pub(crate) worst: Link,
+    pub(crate) best: Link,
+    /// It had been at `best`. Otherwise that is only what it could do.
+    pub(crate) has_fallen: bool,
+    pub(crate) harm: Harm,
+}
+
+impl SlowLink {
+    pub(super) fn message(&self, gpu: &str) -> String {
+        let against = if self.has_fallen {
+            "down from"
+        } else {
+            "of a possible"
+        };
+        format!(
+            "{gpu} was busy for {} from {} with its PCIe link at {}, {against} {}. If it waits \
+             for transfers, that can have cost up to {} of its throughput. Check its slot and riser.",
+            duration(self.seconds),
+            offset(self.since),
+            self.worst.in_words(),
+            self.best.in_words(),
+            percent(self.harm.0),
         )
     }
 }
@@ -206,6 +170,7 @@ pub(crate) struct Straggler {
     pub(crate) seconds: f64,
     pub(crate) clock_mhz: f64,
     pub(crate) peers_mhz: f64,
+    pub(crate) harm: Harm,
 }
 
 impl Straggler {
@@ -216,12 +181,13 @@ impl Straggler {
 
     pub(super) fn message(&self, gpu: &str) -> String {
         format!(
-            "{gpu} ran {} under its peers for {}: {:.0} MHz against {:.0}. A job in lockstep runs \
-             at its pace; check that card, or leave it out.",
+            "{gpu} ran {} under its peers for {}: {:.0} MHz against {:.0}. {} A job in lockstep \
+             runs at its pace; check that card, or leave it out.",
             percent(self.loss()),
             duration(self.seconds),
             self.clock_mhz,
             self.peers_mhz,
+            self.harm.sentence(),
         )
     }
 }

@@ -1,12 +1,12 @@
 //! Every kind of evidence, with its rule and its wording.
 
-use super::clocks::{
-    ClockDrift, HardwareSlowdown, Heat, LimitMoved, LowClock, PowerCap, Straggler,
-};
+use super::clocks::{ClockDrift, Hot, LowClock, SlowLink, Straggler};
 use super::faults::{Faults, Stall};
 use super::gaps::Gaps;
+use super::harm::Harm;
 use super::host::{Contention, MachineOutOfMemory, MachineStalls, NotIdle, OomKill};
 use super::rule_id::RuleId;
+use super::throttling::{HardwareSlowdown, Heat, HeatKind, LimitMoved, PowerCap};
 use super::usage::{FullMemory, Idle, Stranger, UnlistedMemory};
 use crate::text::clause;
 
@@ -27,6 +27,8 @@ pub(crate) enum GpuEvidence {
     Straggler(Straggler),
     ClockDrift(ClockDrift),
     LowClock(LowClock),
+    Hot(Hot),
+    SlowLink(SlowLink),
     LimitMoved(LimitMoved),
     PowerCap(PowerCap),
     FullMemory(FullMemory),
@@ -52,6 +54,22 @@ impl Evidence {
             Evidence::Host(evidence) => evidence.rule(),
         }
     }
+
+    /// What a lowered clock can have cost. `None` for evidence of anything else.
+    pub(crate) fn harm_by_clock(&self) -> Option<Harm> {
+        let Evidence::Gpu(evidence) = self else {
+            return None;
+        };
+        match evidence {
+            GpuEvidence::Heat(heat) if heat.kind == HeatKind::Slowed => Some(heat.harm),
+            GpuEvidence::HardwareSlowdown(slowdown) => Some(slowdown.harm()),
+            GpuEvidence::Hot(hot) => Some(hot.harm),
+            GpuEvidence::LowClock(low) => Some(low.harm),
+            GpuEvidence::Straggler(straggler) => Some(straggler.harm),
+            GpuEvidence::ClockDrift(drift) => Some(drift.harm),
+            _ => None,
+        }
+    }
 }
 
 impl GpuEvidence {
@@ -65,6 +83,8 @@ impl GpuEvidence {
             Self::Straggler(_) => RuleId::Straggler,
             Self::ClockDrift(_) => RuleId::ClockDrift,
             Self::LowClock(_) => RuleId::LowClock,
+            Self::Hot(_) => RuleId::Hot,
+            Self::SlowLink(_) => RuleId::PcieLink,
             Self::LimitMoved(_) => RuleId::SettingsChanged,
             Self::PowerCap(_) => RuleId::PowerCap,
             Self::FullMemory(_) => RuleId::MemoryPressure,
@@ -84,6 +104,8 @@ impl GpuEvidence {
             Self::Straggler(evidence) => evidence.message(gpu),
             Self::ClockDrift(evidence) => evidence.message(gpu),
             Self::LowClock(evidence) => evidence.message(gpu),
+            Self::Hot(evidence) => evidence.message(gpu),
+            Self::SlowLink(evidence) => evidence.message(gpu),
             Self::LimitMoved(evidence) => evidence.message(gpu),
             Self::PowerCap(evidence) => evidence.message(gpu),
             Self::FullMemory(evidence) => evidence.message(gpu),

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::evidence::Evidence;
 use super::level::Level;
 use super::rule_id::RuleId;
+use crate::align::GpuId;
 
 /// What a rule found.
 #[derive(Clone, Debug, Serialize)]
@@ -18,8 +19,12 @@ pub struct Finding {
     pub host: Option<String>,
     /// Where, if on one GPU.
     pub gpu_index: Option<u32>,
+    /// That GPU's UUID, if it is known.
+    pub gpu_uuid: Option<String>,
     /// When it was first seen.
     pub from_s: Option<f64>,
+    /// The same in seconds since 1970, if the recording has dates.
+    pub from_unix: Option<f64>,
     /// When it was last seen.
     pub to_s: Option<f64>,
     /// The evidence in numbers, then what to do.
@@ -27,11 +32,26 @@ pub struct Finding {
     /// What `rule` and `message` were made from.
     #[serde(skip)]
     pub(crate) evidence: Evidence,
+    #[serde(skip)]
+    pub(crate) gpu: Option<GpuId>,
+    /// Another finding of its GPU tells of the same slowdown.
+    #[serde(skip)]
+    pub(crate) is_echo: bool,
+    /// The rules whose findings are echoes of this one.
+    #[serde(skip)]
+    pub(crate) echoes: Vec<RuleId>,
 }
 
 impl Finding {
     pub(crate) fn rule_id(&self) -> RuleId {
         self.evidence.rule()
+    }
+
+    /// `thermal`, or with its echoes `thermal, straggler`.
+    pub(crate) fn rule_names(&self) -> String {
+        let mut names = vec![self.rule.as_str()];
+        names.extend(self.echoes.iter().map(|rule| rule.name()));
+        names.join(", ")
     }
 
     /// It counts against the run.

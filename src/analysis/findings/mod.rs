@@ -5,13 +5,16 @@ mod evidence;
 pub(super) mod faults;
 mod finding;
 pub(super) mod gaps;
+mod harm;
 pub(super) mod host;
 mod level;
 mod rule_id;
+pub(super) mod throttling;
 pub(super) mod usage;
 pub(super) mod xid;
 
 pub(super) use evidence::{Evidence, GpuEvidence, HostEvidence};
 pub use finding::{Finding, NotChecked};
+pub(super) use harm::Harm;
 pub use level::Level;
 pub(crate) use rule_id::RuleId;

@@ -1,5 +1,6 @@
 //! Evidence of who used a GPU and its memory, or that nobody did.
 
+use super::harm::Harm;
 use crate::text::{bytes, clause, duration, offset, percent};
 
 /// Somebody else's process.
@@ -19,6 +20,7 @@ pub(crate) enum Deed {
         seconds: f64,
         since: Option<f64>,
         busiest_pct: u32,
+        harm: Harm,
     },
     Held {
         bytes: f64,
@@ -50,8 +52,14 @@ impl Stranger {
             }
             Contact::InAnotherMigInstance => "MIG keeps it apart, but its energy is counted.",
         };
+        let harm = match self.deed {
+            Deed::Computed { harm, .. } if self.contact == Contact::BesideOurs => {
+                harm.sentence() + " "
+            }
+            _ => String::new(),
+        };
         format!(
-            "{gpu} was also used by {}{others}, which {}. {advice}",
+            "{gpu} was also used by {}{others}, which {}. {harm}{advice}",
             self.process,
             self.deed.in_words()
         )
@@ -65,6 +73,7 @@ impl Deed {
                 seconds,
                 since,
                 busiest_pct,
+                ..
             } => {
                 let since = clause(" from ", since.map(offset));
                 format!(

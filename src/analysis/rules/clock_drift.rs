@@ -6,7 +6,7 @@ use super::rule::{Rule, Spec};
 use crate::align::PhaseId;
 use crate::analysis::facts::{Observation, Seen};
 use crate::analysis::findings::clocks::{ClockDrift, Pace};
-use crate::analysis::findings::{GpuEvidence, Level, RuleId};
+use crate::analysis::findings::{GpuEvidence, Harm, Level, RuleId};
 use crate::analysis::stats::Mean;
 use crate::analysis::thresholds::{Threshold, Thresholds};
 use crate::format::Metric;
@@ -19,6 +19,9 @@ const POWER_PCT: Threshold = Threshold::new("clock-drift.power_pct", 3.0);
 const HOT_C: Threshold = Threshold::new("clock-drift.hot_c", 75.0);
 /// A GPU that cooled by more than this did less work; it did not drift.
 const COOLING_C: f64 = 2.0;
+/// One that draws this share of a limit which fell to under that share only followed it.
+const NEAR_LIMIT: f64 = 0.85;
+const LOWERED_LIMIT: f64 = 0.99;
 const MOST_SLOTS: usize = 64;
 /// Phases followed at once on a GPU. One that has not been seen for longest is judged and dropped.
 const MOST_PHASES: usize = 4;
@@ -70,6 +73,7 @@ struct Slot {
     clock: Mean,
     power: Mean,
     temperature: Mean,
+    limit: Mean,
     seen: Seen,
 }
 
@@ -77,6 +81,8 @@ struct Slot {
 struct Drift {
     evidence: ClockDrift,
     seen: Seen,
+    /// The work of this many seconds is missing since it began.
+    lost_s: f64,
 }
 
 impl Rule for ClockDriftRule {
@@ -100,11 +106,19 @@ impl Rule for ClockDriftRule {
                 history.judge(&busy, &self.thresholds);
             }
             was_any_judged |= history.was_judged;
-            let Some(Drift { evidence, seen }) = history.worst else {
+            let Some(Drift {
+                mut evidence,
+                seen,
+                lost_s,
+            }) = history.worst
+            else {
                 continue;
             };
+            evidence.harm = Harm::of(lost_s, gpu.loaded_s);
             let level = match evidence.after.temperature_c {
-                Some(celsius) if celsius >= self.thresholds.get(HOT_C) => Level::Suspect,
+                Some(celsius) if celsius >= self.thresholds.get(HOT_C) => {
+                    evidence.harm.level_up_to_suspect(&self.thresholds)
+                }
                 _ => Level::Info,
             };
             judgement.on_gpu(gpu, level, seen, GpuEvidence::ClockDrift(evidence));
@@ -156,16 +170,21 @@ impl History {
         };
         self.was_judged = true;
         let earlier = earlier.as_slice();
+        let mut worst: Option<Drift> = None;
         for start in 0..earlier.len() {
             if let Some(before) = gather(earlier[start..].iter(), total_s * EARLIER_SHARE)
-                && let Some(drift) = Drift::between(before, last, thresholds)
-                && self
-                    .worst
-                    .as_ref()
-                    .is_none_or(|worst| drift.evidence.loss() >= worst.evidence.loss())
+                && let Some(mut drift) = Drift::between(before, last, thresholds)
+                && drift.is_as_bad_as(worst.as_ref())
             {
-                self.worst = Some(drift);
+                drift.lost_s = lost_s(&busy.slots[start..], drift.evidence.before.clock_mhz);
+                worst = Some(drift);
             }
+        }
+        if let Some(drift) = worst
+            && !drift.has_cooled()
+            && drift.is_as_bad_as(self.worst.as_ref())
+        {
+            self.worst = Some(drift);
         }
     }
 }
@@ -186,6 +205,7 @@ impl BusyTime {
             slot.power.add(observation.get(Metric::Power), weight);
             slot.temperature
                 .add(observation.get(Metric::Temperature), weight);
+            slot.limit.add(observation.power_limit(), weight);
             slot.seen.include(observation.stretch);
         }
     }
@@ -205,6 +225,7 @@ impl Slot {
         self.clock.merge(other.clock);
         self.power.merge(other.power);
         self.temperature.merge(other.temperature);
+        self.limit.merge(other.limit);
         self.seen.merge(other.seen);
         self
     }
@@ -230,7 +251,30 @@ fn gather<'a>(slots: impl Iterator<Item = &'a Slot>, seconds: f64) -> Option<Slo
     None
 }
 
+/// The time that `slots` would have saved at `clock_mhz`.
+fn lost_s(slots: &[Slot], clock_mhz: f64) -> f64 {
+    let mut lost_s = 0.0;
+    for slot in slots {
+        if let Some(own_mhz) = slot.clock.get() {
+            lost_s += slot.clock.weight() * (1.0 - own_mhz / clock_mhz).max(0.0);
+        }
+    }
+    lost_s
+}
+
 impl Drift {
+    fn is_as_bad_as(&self, other: Option<&Drift>) -> bool {
+        other.is_none_or(|other| self.evidence.loss() >= other.evidence.loss())
+    }
+
+    fn has_cooled(&self) -> bool {
+        let ClockDrift { before, after, .. } = self.evidence;
+        match (before.temperature_c, after.temperature_c) {
+            (Some(then), Some(now)) => now < then - COOLING_C,
+            _ => false,
+        }
+    }
+
     fn between(earlier: Slot, later: Slot, thresholds: &Thresholds) -> Option<Drift> {
         let before = earlier.pace()?;
         let after = later.pace()?;
@@ -238,19 +282,23 @@ impl Drift {
             before,
             after,
             since: earlier.seen.last()?,
+            harm: Harm(0.0),
         };
         let is_slower = evidence.loss() >= thresholds.share(CLOCK_PCT);
         let draws_less = 1.0 - after.power_mw / before.power_mw >= thresholds.share(POWER_PCT);
-        let has_cooled = match (before.temperature_c, after.temperature_c) {
-            (Some(then), Some(now)) => now < then - COOLING_C,
+        let follows_limit = match (earlier.limit.get(), later.limit.get()) {
+            (Some(then_mw), Some(now_mw)) => {
+                now_mw < then_mw * LOWERED_LIMIT && after.power_mw >= now_mw * NEAR_LIMIT
+            }
             _ => false,
         };
-        if !is_slower || !draws_less || has_cooled {
+        if !is_slower || !draws_less || follows_limit {
             return None;
         }
         Some(Drift {
             evidence,
             seen: earlier.merged(&later).seen,
+            lost_s: 0.0,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::judgement::Judgement;
 use super::rule::{Rule, Spec};
-use crate::analysis::findings::clocks::HardwareSlowdown;
+use crate::analysis::findings::throttling::HardwareSlowdown;
 use crate::analysis::findings::{GpuEvidence, Level, RuleId};
 
 pub(super) const SPEC: Spec = Spec {

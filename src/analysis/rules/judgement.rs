@@ -45,6 +45,8 @@ impl<'a> Judgement<'a> {
         let message = evidence.message(&self.facts.label(gpu));
         let mut finding = self.finding(gpu.host, level, seen, message, Evidence::Gpu(evidence));
         finding.gpu_index = Some(gpu.device.gpu_index);
+        finding.gpu_uuid.clone_from(&gpu.device.gpu_uuid);
+        finding.gpu = Some(gpu.id);
         self.judged.findings.push(finding);
     }
 
@@ -74,10 +76,15 @@ impl<'a> Judgement<'a> {
             level,
             host: self.facts.host_name(host),
             gpu_index: None,
+            gpu_uuid: None,
             from_s: seen.first().map(tidy),
+            from_unix: seen.first().and_then(|time| self.facts.unix_at(host, time)),
             to_s: seen.last().map(tidy),
             message,
             evidence,
+            gpu: None,
+            is_echo: false,
+            echoes: Vec::new(),
         }
     }
 

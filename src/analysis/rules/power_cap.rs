@@ -4,7 +4,7 @@ use super::judgement::Judgement;
 use super::per_gpu::PerGpu;
 use super::rule::{Rule, Spec};
 use crate::analysis::facts::{Observation, Seen};
-use crate::analysis::findings::clocks::PowerCap;
+use crate::analysis::findings::throttling::{LimitRange, PowerCap};
 use crate::analysis::findings::{GpuEvidence, Level, RuleId};
 use crate::analysis::thresholds::Threshold;
 use crate::format::Metric;
@@ -36,6 +36,8 @@ struct Draw {
     /// The last that was known.
     limit_mw: Option<f64>,
     near_limit: CappedTime,
+    /// Those in force while the driver said that it was capped.
+    signalled_limits: Option<LimitRange>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -43,17 +45,24 @@ struct CappedTime {
     samples: u64,
     seconds: f64,
     seen: Seen,
+    limits: Option<LimitRange>,
 }
 
 impl Rule for PowerCapRule {
     fn observe(&mut self, observation: &Observation) {
         let draw = self.gpus.of(observation.gpu);
         draw.limit_mw = observation.power_limit().or(draw.limit_mw);
+        let Some(limit_mw) = draw.limit_mw else {
+            return;
+        };
+        if observation.is_held_by(observation.signs.power) {
+            LimitRange::widen(&mut draw.signalled_limits, limit_mw);
+        }
         if observation.is_loaded()
             && let Some(power_mw) = observation.get(Metric::Power)
-            && let Some(limit_mw) = draw.limit_mw
             && power_mw >= limit_mw * self.near_share
         {
+            LimitRange::widen(&mut draw.near_limit.limits, limit_mw);
             draw.near_limit.samples += 1;
             draw.near_limit.seconds += observation.weight;
             draw.near_limit.seen.include(observation.stretch);
@@ -77,6 +86,7 @@ impl Rule for PowerCapRule {
                     samples: tally.samples,
                     seconds: tally.seconds(),
                     seen: tally.seen,
+                    limits: draw.signalled_limits,
                 }
             } else {
                 draw.near_limit
@@ -86,7 +96,7 @@ impl Rule for PowerCapRule {
             if is_often && share >= thresholds.share(LEAST_PCT) {
                 let cap = PowerCap {
                     is_flagged: tally.is_observable,
-                    limit_mw: draw.limit_mw,
+                    limits: capped.limits,
                     seconds: capped.seconds,
                     share,
                 };

@@ -3,9 +3,9 @@
 use super::judgement::{Judged, Judgement};
 use super::rule::{Occurrence, ProcessList, Rule, Spec};
 use super::{
-    clock_drift, foreign_process, gpu_error, hardware_slowdown, host_contention, idle_gpu,
-    incomplete, low_clock, memory_pressure, not_idle, oom, power_cap, settings_changed, stall,
-    straggler, thermal,
+    clock_drift, foreign_process, gpu_error, hardware_slowdown, host_contention, hot, idle_gpu,
+    incomplete, low_clock, memory_pressure, not_idle, oom, pcie_link, power_cap, settings_changed,
+    stall, straggler, thermal,
 };
 use crate::analysis::facts::{Facts, Observation};
 use crate::analysis::thresholds::Thresholds;
@@ -21,6 +21,8 @@ pub(crate) const RULES: &[Spec] = &[
     straggler::SPEC,
     clock_drift::SPEC,
     low_clock::SPEC,
+    hot::SPEC,
+    pcie_link::SPEC,
     host_contention::SPEC,
     settings_changed::SPEC,
     not_idle::SPEC,

@@ -17,6 +17,8 @@ const LIMIT_PCT: Threshold = Threshold::new("stall.limit_pct", 30.0);
 const PEAK_PCT: Threshold = Threshold::new("stall.peak_pct", 35.0);
 /// GPM's figure is never quite 0.
 const QUIET_DRAM_PCT: f64 = 0.2;
+/// Of the top clock.
+const LOW_CLOCK_SHARE: f64 = 0.4;
 
 pub(super) const SPEC: Spec = Spec {
     id: RuleId::Stall,
@@ -71,8 +73,8 @@ impl Rule for StallRule {
         let utilization = observation.get(Metric::Utilization);
         let is_full = utilization.is_some_and(|percent| percent >= self.utilization_pct);
         let memory_traffic = has_memory_traffic(observation);
-        if !is_full || power_mw > low_mw || memory_traffic == Some(true) || observation.follows_gap
-        {
+        let is_quiet = power_mw <= low_mw && !has_low_clock(observation);
+        if !is_full || !is_quiet || memory_traffic == Some(true) || observation.follows_gap {
             spins.current = Spin::default();
             return;
         }
@@ -117,6 +119,17 @@ impl Rule for StallRule {
             };
             judgement.on_gpu(gpu, level, spin.seen, GpuEvidence::Stall(stall));
         }
+    }
+}
+
+/// That explains a low power. A kernel that spins keeps the clock up.
+fn has_low_clock(observation: &Observation) -> bool {
+    match (
+        observation.get(Metric::ClockSm),
+        observation.device.gpu_clock_sm_max_mhz,
+    ) {
+        (Some(clock_mhz), Some(top_mhz)) => clock_mhz < top_mhz as f64 * LOW_CLOCK_SHARE,
+        _ => false,
     }
 }
 

@@ -10,7 +10,7 @@ use super::rule::{Rule, Spec};
 use crate::align::{GpuId, Stretch};
 use crate::analysis::facts::{Facts, Gpu, Observation, Seen};
 use crate::analysis::findings::clocks::Straggler;
-use crate::analysis::findings::{GpuEvidence, Level, RuleId};
+use crate::analysis::findings::{GpuEvidence, Harm, Level, RuleId};
 use crate::analysis::stats::Mean;
 use crate::analysis::thresholds::{Threshold, Thresholds};
 use crate::format::Metric;
@@ -91,7 +91,7 @@ impl Rule for StragglerRule {
         let comparisons = self.compare(facts);
         let mut candidates = Vec::new();
         for (gpu, comparison) in comparisons.beside(facts) {
-            if let Some(evidence) = comparison.evidence()
+            if let Some(evidence) = comparison.evidence(gpu)
                 && evidence.seconds >= least_s
             {
                 candidates.push(Candidate {
@@ -122,7 +122,7 @@ impl Rule for StragglerRule {
             {
                 judgement.on_gpu(
                     gpu,
-                    level,
+                    level.min(evidence.harm.level(thresholds)),
                     comparison.seen,
                     GpuEvidence::Straggler(evidence),
                 );
@@ -142,11 +142,15 @@ fn level(loss: f64, thresholds: &Thresholds) -> Option<Level> {
 }
 
 impl Comparison {
-    fn evidence(&self) -> Option<Straggler> {
+    fn evidence(&self, gpu: &Gpu) -> Option<Straggler> {
+        let seconds = self.own.clock.weight();
+        let clock_mhz = self.own.clock.get()?;
+        let peers_mhz = self.peers.clock.get()?;
         Some(Straggler {
-            seconds: self.own.clock.weight(),
-            clock_mhz: self.own.clock.get()?,
-            peers_mhz: self.peers.clock.get()?,
+            seconds,
+            clock_mhz,
+            peers_mhz,
+            harm: Harm::of(seconds * (1.0 - clock_mhz / peers_mhz), gpu.loaded_s),
         })
     }
 

@@ -3,17 +3,26 @@
 use super::judgement::Judgement;
 use super::per_gpu::PerGpu;
 use super::rule::{Rule, Spec};
-use crate::analysis::facts::{Facts, Gpu, Observation};
-use crate::analysis::findings::clocks::{Heat, UsualClock};
-use crate::analysis::findings::{GpuEvidence, Level, RuleId};
-use crate::analysis::stats::Mean;
+use crate::analysis::facts::{Facts, Gpu, Observation, is_cool};
+use crate::analysis::findings::throttling::{Heat, HeatKind, UsualClock};
+use crate::analysis::findings::{GpuEvidence, Harm, Level, RuleId};
+use crate::analysis::stats::{LEAST_WEIGHT, Mean};
 use crate::analysis::thresholds::{Threshold, Thresholds};
 use crate::format::{Metric, Reasons};
 
-/// A software flag that costs less clock than this counts one level lower.
+/// A loss of clock under this is noise.
 const HARMLESS_PCT: Threshold = Threshold::new("thermal.harmless_pct", 2.0);
-/// The unflagged busy time that it takes to say so.
+/// The time without heat that it takes to know a GPU's own clock.
 const BASELINE_S: Threshold = Threshold::new("thermal.baseline_s", 5.0);
+/// The hardware halves the clock or worse.
+const LEAST_LOSS_BY_HARDWARE: f64 = 0.5;
+/// For heat that came and went between samples. Real logs lost 8 to 19 %.
+const UNSEEN_LOSS: f64 = 0.1;
+/// Healthy GPUs of one model differ by up to this share, and run up to this far under their top.
+const SPREAD_OF_PEERS: f64 = 0.07;
+const USUAL_SHORTFALL: f64 = 0.2;
+/// Hot for this share of its load, a GPU may have been slowed between the flags too.
+const LASTING_SHARE: f64 = 0.25;
 
 pub(super) const SPEC: Spec = Spec {
     id: RuleId::Thermal,
@@ -23,36 +32,37 @@ pub(super) const SPEC: Spec = Spec {
 
 #[derive(Clone, Default)]
 struct ThermalRule {
-    gpus: PerGpu<Clocks>,
+    gpus: PerGpu<History>,
 }
 
-/// While busy, with a thermal flag and without.
+/// Of the time under load.
+#[derive(Clone, Default)]
+struct History {
+    busy: Clocks,
+    /// Apart, since a clock follows a lighter load.
+    lighter: Clocks,
+    has_shown: bool,
+    /// In which heat showed: at all, by a flag, and by the hardware's flag.
+    hot_s: f64,
+    flagged_s: f64,
+    by_hardware_s: f64,
+    hottest_c: Option<f64>,
+    /// Some sample with heat was not known to be cool.
+    was_warm: bool,
+}
+
 #[derive(Clone, Default)]
 struct Clocks {
-    flagged: Mean,
-    unflagged: Mean,
-    /// While flagged.
-    hottest_c: Option<f64>,
-    hardware_stepped_in: bool,
+    with_heat: Mean,
+    without: Mean,
+    before_any: Mean,
 }
 
 impl Rule for ThermalRule {
     fn observe(&mut self, observation: &Observation) {
-        let clocks = self.gpus.of(observation.gpu);
-        if !observation.sample.flags(Reasons::THERMAL) {
-            clocks
-                .unflagged
-                .add(observation.busy_clock(), observation.weight);
-            return;
-        }
-        clocks
-            .flagged
-            .add(observation.busy_clock(), observation.weight);
-        if let Some(celsius) = observation.get(Metric::Temperature) {
-            clocks.hottest_c = Some(clocks.hottest_c.unwrap_or(celsius).max(celsius));
-        }
-        if observation.is_loaded() && observation.sample.flags(Reasons::HW_THERMAL) {
-            clocks.hardware_stepped_in = true;
+        let history = self.gpus.of(observation.gpu);
+        if observation.is_loaded() {
+            history.add(observation);
         }
     }
 
@@ -63,56 +73,173 @@ impl Rule for ThermalRule {
         judgement.needs("throttle reasons", |gpu| {
             gpu.share_watched(&gpu.throttled.thermal)
         });
-        for (gpu, clocks) in self.gpus.beside(facts) {
+        for (gpu, history) in self.gpus.beside(facts) {
             let tally = &gpu.throttled.thermal;
-            if tally.samples == 0 {
-                continue;
+            if tally.samples > 0 {
+                let heat = history.evidence(gpu, facts, thresholds);
+                let level = history.level(&heat, gpu, thresholds);
+                judgement.on_gpu(gpu, level, tally.seen, GpuEvidence::Heat(heat));
             }
-            let is_brief = gpu.is_brief(tally, thresholds);
-            let is_harmless = clocks.is_harmless(thresholds);
-            let level = if is_brief && is_harmless {
-                Level::Info
-            } else if is_brief || is_harmless {
-                Level::Suspect
-            } else {
-                Level::Invalid
-            };
-            let peers_mhz = if is_harmless {
-                None
-            } else {
-                clock_of_cool_peers(gpu, facts)
-            };
-            let heat = Heat {
-                throttling: gpu.throttling(tally),
-                is_harmless,
-                clock_mhz: clocks.flagged.get(),
-                usual_clock: clocks.usual(peers_mhz),
-                hottest_c: clocks.hottest_c,
-            };
-            judgement.on_gpu(gpu, level, tally.seen, GpuEvidence::Heat(heat));
         }
     }
 }
 
-impl Clocks {
-    /// It is known to have kept its clock under the flag.
-    fn is_harmless(&self, thresholds: &Thresholds) -> bool {
-        if self.hardware_stepped_in || self.unflagged.weight() < thresholds.get(BASELINE_S) {
-            return false;
-        }
-        let (Some(flagged), Some(baseline)) = (self.flagged.get(), self.unflagged.get()) else {
-            return false;
+impl History {
+    fn add(&mut self, observation: &Observation) {
+        let seconds = observation.weight.max(LEAST_WEIGHT);
+        let clock = observation.get(Metric::ClockSm).filter(|&mhz| mhz > 0.0);
+        let clocks = if observation.is_busy() {
+            &mut self.busy
+        } else {
+            &mut self.lighter
         };
-        flagged >= baseline * (1.0 - thresholds.share(HARMLESS_PCT))
+        let sign = observation.signs.thermal;
+        if !sign.shows() {
+            clocks.without.add(clock, seconds);
+            if !self.has_shown {
+                clocks.before_any.add(clock, seconds);
+            }
+            return;
+        }
+        clocks.with_heat.add(clock, seconds);
+        self.has_shown = true;
+        self.hot_s += seconds;
+        if sign.is_flagged() {
+            self.flagged_s += seconds;
+        }
+        if observation.sample.flags(Reasons::HW_THERMAL) {
+            self.by_hardware_s += seconds;
+        }
+        if observation.get(Metric::Temperature) > self.hottest_c {
+            self.hottest_c = observation.get(Metric::Temperature);
+        }
+        self.was_warm |= !is_cool(observation.sample);
     }
 
-    /// Its peers' clock if that shows a loss, else its own.
-    fn usual(&self, peers_mhz: Option<f64>) -> Option<UsualClock> {
-        let flagged_mhz = self.flagged.get()?;
-        match peers_mhz {
-            Some(peers_mhz) if peers_mhz > flagged_mhz => Some(UsualClock::OfPeers(peers_mhz)),
-            _ => self.unflagged.get().map(UsualClock::OwnWhenCool),
+    /// Those in which most of the heat was seen.
+    fn main_clocks(&self) -> &Clocks {
+        if self.busy.with_heat.weight() >= self.lighter.with_heat.weight() {
+            &self.busy
+        } else {
+            &self.lighter
         }
+    }
+
+    fn evidence(&self, gpu: &Gpu, facts: &Facts, thresholds: &Thresholds) -> Heat {
+        let throttling = gpu.throttling(&gpu.throttled.thermal);
+        let clock_mhz = self.main_clocks().with_heat.get();
+        let usual_clock = self.usual_clock(gpu, facts, thresholds);
+        let seen_loss = match (clock_mhz, usual_clock) {
+            (Some(clock), Some(usual)) => loss(clock, usual.mhz(), thresholds),
+            // Nothing bounds it.
+            _ => 1.0,
+        };
+        let harm = Harm(throttling.share * self.likely_loss(seen_loss, throttling.seconds));
+        let kind = if gpu.false_heat.was_seen() && self.was_soft_and_cool() {
+            HeatKind::Doubtful
+        } else if harm.0 == 0.0 {
+            HeatKind::Harmless
+        } else {
+            HeatKind::Slowed
+        };
+        Heat {
+            throttling,
+            harm,
+            kind,
+            clock_mhz,
+            usual_clock,
+            hottest_c: self.hottest_c,
+        }
+    }
+
+    /// The share of the clock lost in `throttled_s`, of which the samples saw only a part.
+    fn likely_loss(&self, seen_loss: f64, throttled_s: f64) -> f64 {
+        if self.hot_s == 0.0 {
+            return UNSEEN_LOSS;
+        }
+        let clocked_s = self.busy.with_heat.weight() + self.lighter.with_heat.weight();
+        let clocked = clocked_s / self.hot_s;
+        let mut loss = seen_loss * clocked + (1.0 - clocked);
+        // A sample shows the slowed clock if it is flagged, or if heat filled its interval.
+        let was_sampled = self.flagged_s >= throttled_s / 2.0 || throttled_s >= self.hot_s * 0.9;
+        if !was_sampled {
+            loss = loss.max(UNSEEN_LOSS);
+        }
+        loss.max(LEAST_LOSS_BY_HARDWARE * self.by_hardware_s / self.hot_s)
+    }
+
+    /// Its peers' clock if that shows a loss, else its own, else its top.
+    fn usual_clock(&self, gpu: &Gpu, facts: &Facts, thresholds: &Thresholds) -> Option<UsualClock> {
+        let hot_mhz = self.main_clocks().with_heat.get()?;
+        let own_mhz = [self.main_clocks(), &self.busy, &self.lighter]
+            .into_iter()
+            .find_map(|clocks| clocks.baseline_mhz(thresholds));
+        if let Some(peers_mhz) = clock_of_cool_peers(gpu, facts) {
+            let has_lost = own_mhz.is_none_or(|own| loss(hot_mhz, own, thresholds) > 0.0);
+            let is_far_under = hot_mhz < peers_mhz * (1.0 - SPREAD_OF_PEERS);
+            let are_as_fast = own_mhz.is_none_or(|own| loss(peers_mhz, own, thresholds) == 0.0);
+            if (has_lost || is_far_under) && are_as_fast && peers_mhz > hot_mhz {
+                return Some(UsualClock::OfPeers(peers_mhz));
+            }
+        }
+        match own_mhz {
+            Some(own_mhz) => Some(UsualClock::OwnWhenCool(own_mhz)),
+            None => gpu.stated_top_mhz().map(UsualClock::Top),
+        }
+    }
+
+    fn was_soft_and_cool(&self) -> bool {
+        self.by_hardware_s == 0.0 && !self.was_warm
+    }
+
+    fn level(&self, heat: &Heat, gpu: &Gpu, thresholds: &Thresholds) -> Level {
+        // The rules of the clock judge such a GPU as if it had no flag.
+        if heat.kind == HeatKind::Doubtful {
+            return Level::Info;
+        }
+        let is_near_top = |shortfall: f64| match (heat.clock_mhz, gpu.stated_top_mhz()) {
+            (Some(clock), Some(top)) => clock >= top * (1.0 - shortfall),
+            _ => false,
+        };
+        let mut level = heat.harm.level(thresholds);
+
+        let has_baseline = matches!(
+            heat.usual_clock,
+            Some(UsualClock::OfPeers(_) | UsualClock::OwnWhenCool(_))
+        );
+        let is_flag_unreliable = gpu.false_heat.was_seen() && self.by_hardware_s == 0.0;
+        let looks_healthy =
+            self.flagged_s > 0.0 && self.was_soft_and_cool() && is_near_top(USUAL_SHORTFALL);
+        let is_loss_unproved = !has_baseline && (is_flag_unreliable || looks_healthy);
+        if is_loss_unproved || gpu.is_brief(&gpu.throttled.thermal, thresholds) {
+            level = level.min(Level::Suspect);
+        }
+        let may_hide_loss =
+            heat.throttling.share >= LASTING_SHARE && !is_near_top(thresholds.share(HARMLESS_PCT));
+        if may_hide_loss {
+            level = level.max(Level::Suspect);
+        }
+        level
+    }
+}
+
+impl Clocks {
+    /// Between flags a hot GPU may stay slow, so the clock before the first counts if it is higher.
+    fn baseline_mhz(&self, thresholds: &Thresholds) -> Option<f64> {
+        let known = [self.without, self.before_any]
+            .into_iter()
+            .filter(|clock| clock.weight() >= thresholds.get(BASELINE_S));
+        known.filter_map(Mean::get).reduce(f64::max)
+    }
+}
+
+/// The share by which `clock_mhz` is under `usual_mhz`, or 0 if that is noise.
+fn loss(clock_mhz: f64, usual_mhz: f64, thresholds: &Thresholds) -> f64 {
+    let loss = 1.0 - clock_mhz / usual_mhz;
+    if loss > thresholds.share(HARMLESS_PCT) {
+        loss
+    } else {
+        0.0
     }
 }
 

@@ -11,8 +11,9 @@ const MOST_PLACES: usize = 8;
 pub(in crate::render) fn verdict(analysis: &Analysis, detail: Detail) -> Document {
     let mut serious = Vec::new();
     let mut minor = Vec::new();
-    let are_alike = |a: &Finding, b: &Finding| a.rule == b.rule && a.level == b.level;
-    for alike in analysis.findings.chunk_by(are_alike) {
+    let mut told = Vec::from_iter(&analysis.findings);
+    told.retain(|finding| !finding.is_echo);
+    for alike in told.chunk_by(|a, b| a.rule == b.rule && a.level == b.level) {
         let list = if alike[0].counts() {
             &mut serious
         } else {
@@ -49,25 +50,26 @@ fn headline(verdict: Verdict) -> Headline {
 }
 
 /// For findings of one rule and level. Past a few, only their places are named.
-fn items(alike: &[Finding], analysis: &Analysis, detail: Detail) -> Vec<Item> {
-    let Finding { rule, level, .. } = &alike[0];
+fn items(alike: &[&Finding], analysis: &Analysis, detail: Detail) -> Vec<Item> {
+    let Finding { rule, level, .. } = alike[0];
     let most_in_full = match (level, detail) {
         (Level::Info, _) => 1,
         (_, Detail::Full) => 16,
         _ => 4,
     };
     let (in_full, rest) = alike.split_at(alike.len().min(most_in_full));
-    let item = |text: &str| Item::new(level, Tone::from(*level), format!("{text} ({rule})"));
+    let item =
+        |text: &str, rules: &str| Item::new(level, Tone::from(*level), format!("{text} ({rules})"));
 
     let mut items = Vec::new();
     for finding in in_full {
         items.push(Item {
             period: period(finding),
-            ..item(&finding.message)
+            ..item(&finding.message, &finding.rule_names())
         });
     }
     if !rest.is_empty() {
-        items.push(item(&format!("Likewise {}.", places(rest, analysis))));
+        items.push(item(&format!("Likewise {}.", places(rest, analysis)), rule));
     }
     items
 }
@@ -79,7 +81,7 @@ fn period(finding: &Finding) -> Option<Period> {
     })
 }
 
-fn places(findings: &[Finding], analysis: &Analysis) -> String {
+fn places(findings: &[&Finding], analysis: &Analysis) -> String {
     let mut places = Vec::new();
     for finding in findings.iter().take(MOST_PLACES) {
         places.push(place(finding, analysis));

@@ -33,6 +33,7 @@ pub(super) const SPEC: Spec = Spec {
             memory_share: thresholds.share(MEMORY_PCT),
             brief_share: thresholds.share(BRIEF_PCT),
             brief_s: thresholds.get(BRIEF_S),
+            thresholds: thresholds.clone(),
         };
         Box::new(ForeignProcessRule {
             limits,

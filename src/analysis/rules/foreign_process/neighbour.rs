@@ -2,8 +2,9 @@
 
 use crate::align::Stretch;
 use crate::analysis::facts::Seen;
-use crate::analysis::findings::Level;
 use crate::analysis::findings::usage::{Contact, Deed};
+use crate::analysis::findings::{Harm, Level};
+use crate::analysis::thresholds::Thresholds;
 use crate::format::GpuProcess;
 use crate::text::shorten;
 
@@ -17,6 +18,7 @@ pub(super) struct Limits {
     /// Of the GPU's time under load.
     pub(super) brief_share: f64,
     pub(super) brief_s: f64,
+    pub(super) thresholds: Thresholds,
 }
 
 /// What is known of the GPU that it was on.
@@ -36,8 +38,8 @@ pub(super) struct Charge {
 }
 
 impl Scene {
-    /// `harm` is the level of a deed that reached the job.
-    fn charge(&self, deed: Deed, seen: Seen, harm: Level) -> Charge {
+    /// `if_reached` is the level of a deed that reached the job.
+    fn charge(&self, deed: Deed, seen: Seen, if_reached: Level) -> Charge {
         let contact = if self.is_partitioned {
             Contact::InAnotherMigInstance
         } else if seen.meets(self.ours_seen) {
@@ -46,7 +48,7 @@ impl Scene {
             Contact::AtAnotherTime
         };
         let level = if contact == Contact::BesideOurs {
-            harm
+            if_reached
         } else {
             Level::Info
         };
@@ -139,17 +141,20 @@ impl Neighbour {
             // A desktop that redraws now and then is no benchmark's rival.
             let is_brief = self.computing_s < scene.loaded_s * limits.brief_share
                 && self.computing_s < limits.brief_s;
-            let harm = if is_brief {
-                Level::Suspect
+            // While it computes, ours may get no turn at all.
+            let harm = Harm::of(self.computing_s, scene.loaded_s);
+            let level = if is_brief {
+                harm.level_up_to_suspect(&limits.thresholds)
             } else {
-                Level::Invalid
+                harm.level(&limits.thresholds)
             };
             let deed = Deed::Computed {
                 seconds: self.computing_s,
                 since: self.computing.first(),
                 busiest_pct: self.busiest_pct,
+                harm,
             };
-            charges.push(scene.charge(deed, self.computing, harm));
+            charges.push(scene.charge(deed, self.computing, level));
         }
         // Of equal levels this gives the last, which says most.
         charges.into_iter().max_by_key(|charge| charge.level)
