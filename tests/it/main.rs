@@ -35,6 +35,7 @@ mod real_data;
 mod replacing;
 mod rotation;
 mod rules;
+mod sensors;
 mod slow_driver;
 mod statistics;
 mod steadying;

@@ -73,11 +73,11 @@ fn doubtful_energy_gets_a_note() {
     Story::new(
         1,
         10,
-        |second, _| json!({"gpu_energy_mj": second * 280_000}),
+        |second, _| json!({"gpu_energy_mj": second * 390_000}),
     )
     .lab()
     .run("summary run.jsonl")
-    .says("disagree on GPU 0 (2.8 kJ against 5 kJ");
+    .says("disagree on GPU 0 (3.9 kJ against 5 kJ");
     Story::healthy(1, 4)
         .lab()
         .run("summary run.jsonl")

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::counters::Counters;
 use super::ledgers::Ledgers;
 use super::meter::Meter;
+use super::sift::sift;
 use super::timeline::Timeline;
 use crate::align::{GpuEnd, GpuStep, HostId};
 use crate::analysis::facts::{ByCause, Gpu, Load, Observation, is_blank};
@@ -75,10 +76,14 @@ impl GpuTracker {
         ledgers: &mut Ledgers,
     ) {
         let gpu = ledgers.facts.gpu_mut(step.id);
+        let believed = sift(step, gpu);
+        let step = &GpuStep {
+            sample: &believed,
+            ..*step
+        };
         note_holes(step, gpu);
         self.note_answer(step, run, gpu);
-        let joules = self.meter.book(step, run.is_timed, &mut gpu.energy);
-        timeline.add_joules(joules, step.ticks.stretch);
+        self.meter.follow(step, run.is_timed, gpu, timeline);
 
         let sample = &*self.with_gauges(step);
         let listed_since = self.listing_start(step);
@@ -200,7 +205,14 @@ impl GpuTracker {
         )
     }
 
-    pub(super) fn leave(&self, end: &GpuEnd, run: RunState, gpu: &mut Gpu) {
+    pub(super) fn leave(
+        &mut self,
+        end: &GpuEnd,
+        run: RunState,
+        gpu: &mut Gpu,
+        timeline: &mut Timeline,
+    ) {
+        self.meter.finish(gpu, timeline);
         gpu.is_timed = run.is_timed;
         if let Some(hole) = end.missed_end {
             gpu.holes.add(hole, &end.window);

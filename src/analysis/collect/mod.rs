@@ -7,6 +7,7 @@ mod host;
 mod ledgers;
 mod meter;
 mod run;
+mod sift;
 mod timeline;
 
 pub(super) use collector::Collector;

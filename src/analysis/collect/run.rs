@@ -82,7 +82,10 @@ impl RunTracker {
             } => self.state.intervals_in_window += 1,
             Step::Host(ref host) => self.host.take(host, ledgers),
             Step::Gpu(ref gpu) => self.take_gpu(gpu, ledgers),
-            Step::TickCloses(time) => self.timeline.close_tick(time),
+            Step::TickCloses(time) => {
+                self.timeline.close_tick(time);
+                self.close_repeats(false, ledgers);
+            }
             Step::PhaseNamed {
                 phase,
                 time,
@@ -128,7 +131,7 @@ impl RunTracker {
 
     fn end_gpu(&mut self, end: &GpuEnd, ledgers: &mut Ledgers) {
         let gpu = ledgers.facts.gpu_mut(end.id);
-        tracker(&mut self.gpus, end.id).leave(end, self.state, gpu);
+        tracker(&mut self.gpus, end.id).leave(end, self.state, gpu, &mut self.timeline);
         if gpu.locked_mhz.is_none() {
             gpu.locked_mhz = self.locks.get(&end.gpu_index).copied();
         }
@@ -136,14 +139,20 @@ impl RunTracker {
 
     /// Without a time, at the run's end.
     fn begin_phase(&mut self, phase: PhaseId, time: Option<f64>, ledgers: &mut Ledgers) {
-        let ended = match time {
-            Some(time) => {
-                self.facts.blurred_s += self.timeline.blur_s(time);
-                self.timeline.switch_at(time, phase)
-            }
-            None => self.timeline.switch_at_end(phase),
-        };
-        if let Some(repeat) = ended {
+        if let Some(time) = time {
+            self.facts.blurred_s += self.timeline.blur_s(time);
+            self.timeline.switch_later(time, phase);
+            self.close_repeats(false, ledgers);
+            return;
+        }
+        self.close_repeats(true, ledgers);
+        if let Some(repeat) = self.timeline.switch_at_end(phase) {
+            ledgers.add_repeat(&repeat);
+        }
+    }
+
+    fn close_repeats(&mut self, is_final: bool, ledgers: &mut Ledgers) {
+        while let Some(repeat) = self.timeline.next_closed(is_final) {
             ledgers.add_repeat(&repeat);
         }
     }

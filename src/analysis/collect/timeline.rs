@@ -1,10 +1,24 @@
 //! What one run spent between the starts of its phases.
 
+use std::collections::VecDeque;
+
 use crate::align::{PhaseId, Stretch};
 use crate::analysis::facts::{ByCause, Repeat, Spent};
 
 /// Past this many points, the older half of the history is thinned.
 const MOST_POINTS: usize = 2048;
+/// Energy is booked late, so a phase that has ended is closed only after this many more ticks.
+pub(super) const OPEN_TICKS: usize = MOST_POINTS / 4;
+/// Or sooner, if this many have ended since.
+const MOST_OPEN_SWITCHES: usize = 4096;
+
+/// The start of a phase, after the tick of this number.
+#[derive(Clone, Copy)]
+struct Switch {
+    time: f64,
+    next: PhaseId,
+    tick: usize,
+}
 
 #[derive(Clone)]
 pub(super) struct Timeline {
@@ -16,6 +30,9 @@ pub(super) struct Timeline {
     history: Vec<Spent>,
     /// Between the last two ticks that were closed.
     last_ticks: Stretch,
+    ticks: usize,
+    /// Those that the ticks have passed, and that come after `phase`.
+    open_switches: VecDeque<Switch>,
     phase: PhaseId,
     /// The totals when `phase` began.
     began: Option<Spent>,
@@ -30,6 +47,8 @@ impl Timeline {
             total: Spent::default(),
             history: Vec::new(),
             last_ticks: Stretch::default(),
+            ticks: 0,
+            open_switches: VecDeque::new(),
             phase: PhaseId::UNMARKED,
             began: None,
             began_early: false,
@@ -56,15 +75,18 @@ impl Timeline {
     pub(super) fn add_joules(&mut self, joules: f64, ticks: Stretch) {
         self.total.joules += joules;
         let stretch = ticks.within(self.bounds);
-        if stretch.to <= stretch.from {
+        if joules == 0.0 {
             return;
         }
         for point in self.history.iter_mut().rev() {
-            if point.time <= stretch.from {
+            if point.time <= stretch.from && point.time < stretch.to {
                 break;
             }
-            let share = ((point.time - stretch.from) / stretch.seconds()).min(1.0);
-            point.joules += joules * share;
+            if point.time >= stretch.to {
+                point.joules += joules;
+            } else {
+                point.joules += joules * (point.time - stretch.from) / stretch.seconds();
+            }
         }
     }
 
@@ -83,6 +105,7 @@ impl Timeline {
             self.thin_history();
         }
         self.history.push(self.total);
+        self.ticks += 1;
         if self.began.is_none() {
             self.began = Some(self.total);
             self.began_early = time < self.bounds.from;
@@ -95,8 +118,30 @@ impl Timeline {
         self.history.extend(newer);
     }
 
-    /// Starts `next` at a time that the ticks have passed. Returns the repeat that ends there.
-    pub(super) fn switch_at(&mut self, time: f64, next: PhaseId) -> Option<Repeat> {
+    /// Starts `next` at a time that the ticks have passed.
+    pub(super) fn switch_later(&mut self, time: f64, next: PhaseId) {
+        let tick = self.ticks;
+        self.open_switches.push_back(Switch { time, next, tick });
+    }
+
+    /// The next repeat that has ended and has all its energy, as all do once `is_final`.
+    pub(super) fn next_closed(&mut self, is_final: bool) -> Option<Repeat> {
+        loop {
+            let Switch { time, next, tick } = *self.open_switches.front()?;
+            let is_due =
+                self.ticks - tick >= OPEN_TICKS || self.open_switches.len() > MOST_OPEN_SWITCHES;
+            if !is_due && !is_final {
+                return None;
+            }
+            self.open_switches.pop_front();
+            if let Some(repeat) = self.switch_at(time, next) {
+                return Some(repeat);
+            }
+        }
+    }
+
+    /// Returns the repeat that ends there.
+    fn switch_at(&mut self, time: f64, next: PhaseId) -> Option<Repeat> {
         let totals = self.totals_at(self.bounds.nearest(time));
         let repeat = self.switch(totals, time, next);
         self.began_early = time < self.bounds.from;

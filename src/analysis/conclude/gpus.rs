@@ -52,6 +52,9 @@ fn summary(gpu: &Gpu, host: Option<String>, thresholds: &Thresholds) -> GpuSumma
     if gpu.shows_load() || gpu.has_worked() {
         summary.loaded_s = reported(gpu, gpu.loaded_s);
     }
+    if gpu.energy.disbelieved_s() > 0.0 {
+        summary.metrics.remove(Metric::Energy.key());
+    }
     if gpu.energy.is_known() {
         summary.covered_s = reported(gpu, gpu.energy.covered_s);
         summary.energy_j = Some(tidy(gpu.energy.joules));

@@ -1,14 +1,18 @@
 //! One GPU over the whole job: its statistics, its load and its throttling.
 
+use std::collections::BTreeMap;
+
 use super::coverage::Coverage;
-use super::energy::Energy;
+use super::energy::{Energy, Episode};
 use super::false_heat::FalseHeat;
 use super::holes::Holes;
 use super::load::{Load, LoadGauge};
 use super::observation::{Observation, is_blank};
+use super::seen::Seen;
 use super::signs::ByCause;
 use super::throttling::Tally;
 use crate::align::{GpuId, HostId};
+use crate::analysis::findings::sensors::Misreading;
 use crate::analysis::findings::throttling::Throttling;
 use crate::analysis::stats::{LEAST_WEIGHT, Mean, MetricStats};
 use crate::analysis::thresholds::{BRIEF_PCT, BRIEF_S, Thresholds};
@@ -27,6 +31,8 @@ pub(crate) struct Gpu {
     pub(crate) locked_mhz: Option<u64>,
     pub(crate) metrics: MetricStats,
     pub(crate) energy: Energy,
+    /// When readings were not believed.
+    pub(crate) misreadings: BTreeMap<Misreading, Episode>,
     pub(crate) holes: Holes,
     /// Its first reading, if the window began earlier.
     pub(crate) unread_until: Option<f64>,
@@ -72,6 +78,7 @@ impl Gpu {
             locked_mhz: None,
             metrics: MetricStats::default(),
             energy: Energy::default(),
+            misreadings: BTreeMap::new(),
             holes: Holes::default(),
             unread_until: None,
             unread_since: None,
@@ -125,6 +132,10 @@ impl Gpu {
     }
 
     fn add_load(&mut self, observation: &Observation) {
+        if observation.work.belies_utilization {
+            let episode = self.misreadings.entry(Misreading::Utilization).or_default();
+            episode.add(observation.weight, Seen::from(Some(observation.stretch)));
+        }
         if observation.is_loaded() {
             self.loaded_samples += 1;
             self.loaded_s += observation.weight;

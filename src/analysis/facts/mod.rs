@@ -17,7 +17,7 @@ mod signs;
 mod throttling;
 
 pub(super) use coverage::Watch;
-pub(super) use energy::Energy;
+pub(super) use energy::{Energy, Episode};
 pub(super) use gpu::Gpu;
 pub(super) use holes::Holes;
 pub(super) use host::Host;

@@ -6,6 +6,7 @@ use super::gaps::Gaps;
 use super::harm::Harm;
 use super::host::{Contention, MachineOutOfMemory, MachineStalls, NotIdle, OomKill};
 use super::rule_id::RuleId;
+use super::sensors::Sensors;
 use super::throttling::{HardwareSlowdown, Heat, HeatKind, LimitMoved, PowerCap};
 use super::usage::{FullMemory, Idle, Stranger, UnlistedMemory};
 use crate::text::clause;
@@ -30,6 +31,7 @@ pub(crate) enum GpuEvidence {
     Hot(Hot),
     SlowLink(SlowLink),
     LimitMoved(LimitMoved),
+    Sensors(Sensors),
     PowerCap(PowerCap),
     FullMemory(FullMemory),
     Idle(Idle),
@@ -86,6 +88,7 @@ impl GpuEvidence {
             Self::Hot(_) => RuleId::Hot,
             Self::SlowLink(_) => RuleId::PcieLink,
             Self::LimitMoved(_) => RuleId::SettingsChanged,
+            Self::Sensors(_) => RuleId::Sensor,
             Self::PowerCap(_) => RuleId::PowerCap,
             Self::FullMemory(_) => RuleId::MemoryPressure,
             Self::Idle(_) => RuleId::IdleGpu,
@@ -107,6 +110,7 @@ impl GpuEvidence {
             Self::Hot(evidence) => evidence.message(gpu),
             Self::SlowLink(evidence) => evidence.message(gpu),
             Self::LimitMoved(evidence) => evidence.message(gpu),
+            Self::Sensors(evidence) => evidence.message(gpu),
             Self::PowerCap(evidence) => evidence.message(gpu),
             Self::FullMemory(evidence) => evidence.message(gpu),
             Self::Idle(evidence) => evidence.message(gpu),

@@ -9,6 +9,7 @@ mod harm;
 pub(super) mod host;
 mod level;
 mod rule_id;
+pub(super) mod sensors;
 pub(super) mod throttling;
 pub(super) mod usage;
 pub(super) mod xid;

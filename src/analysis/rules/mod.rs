@@ -17,6 +17,7 @@ mod pcie_link;
 mod per_gpu;
 mod power_cap;
 mod rule;
+mod sensor;
 mod set;
 mod settings_changed;
 mod stall;

@@ -4,8 +4,8 @@ use super::judgement::{Judged, Judgement};
 use super::rule::{Occurrence, ProcessList, Rule, Spec};
 use super::{
     clock_drift, foreign_process, gpu_error, hardware_slowdown, host_contention, hot, idle_gpu,
-    incomplete, low_clock, memory_pressure, not_idle, oom, pcie_link, power_cap, settings_changed,
-    stall, straggler, thermal,
+    incomplete, low_clock, memory_pressure, not_idle, oom, pcie_link, power_cap, sensor,
+    settings_changed, stall, straggler, thermal,
 };
 use crate::analysis::facts::{Facts, Observation};
 use crate::analysis::thresholds::Thresholds;
@@ -27,6 +27,7 @@ pub(crate) const RULES: &[Spec] = &[
     settings_changed::SPEC,
     not_idle::SPEC,
     incomplete::SPEC,
+    sensor::SPEC,
     power_cap::SPEC,
     memory_pressure::SPEC,
     idle_gpu::SPEC,
