@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use crate::Error;
-use crate::align::{Bound, Selection};
+use crate::align::{Aligner, Bound, LateMarks, Selection, Settings};
 use crate::analysis::thresholds::Thresholds;
 use crate::analysis::tuning::Tuning;
 use crate::analysis::{Analysis, Analyzed, Analyzer};
@@ -27,7 +27,7 @@ impl Query {
         if let Some(job) = files.job_at_a_glance(self.merge) {
             let mut analyzer = self.analyzer(&job);
             if feed(&mut analyzer, &job, OnSurprise::Stop, meter)?.is_continue() {
-                return analyzer.finish().map_err(Error::invalid_input);
+                return self.conclude(analyzer, &job, meter);
             }
         }
         self.answer_for(&files.job(self.merge, meter)?, meter)
@@ -37,7 +37,34 @@ impl Query {
     pub(crate) fn answer_for(&self, job: &Job, meter: &Meter) -> Result<Analyzed, Error> {
         let mut analyzer = self.analyzer(job);
         let _read_to_the_end = feed(&mut analyzer, job, OnSurprise::GoOn, meter)?;
+        self.conclude(analyzer, job, meter)
+    }
+
+    /// Reads the job again if marks came too late for their samples.
+    fn conclude(&self, analyzer: Analyzer, job: &Job, meter: &Meter) -> Result<Analyzed, Error> {
+        let analyzed = analyzer.finish().map_err(Error::invalid_input)?;
+        if !analyzed.late_marks.matter() {
+            return Ok(analyzed);
+        }
+        let mut analyzer = self.analyzer(job);
+        analyzer.foresee(analyzed.late_marks);
+        let _read_to_the_end = feed(&mut analyzer, job, OnSurprise::GoOn, meter)?;
         analyzer.finish().map_err(Error::invalid_input)
+    }
+
+    /// Reads the job only for its late marks. `None` if they do not matter.
+    pub(crate) fn late_marks(&self, job: &Job, meter: &Meter) -> Result<Option<LateMarks>, Error> {
+        let mut aligner = Aligner::new(Settings {
+            selection: Selection::default(),
+            gap_rule: self.thresholds.gap_rule(),
+            first_unix: job.first_unix(),
+            most_gpus: usize::MAX,
+        });
+        let _read_to_the_end = job.read(OnSurprise::GoOn, meter, &mut |item| {
+            aligner.push(item, &mut |_| {}).map_err(Error::invalid_data)
+        })?;
+        let outline = aligner.finish(&mut |_| {}).map_err(Error::invalid_input)?;
+        Ok(Some(outline.late_marks).filter(LateMarks::matter))
     }
 
     fn analyzer(&self, job: &Job) -> Analyzer {

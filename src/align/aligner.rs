@@ -1,6 +1,8 @@
 //! Tells the runs apart in the stream of a job's files.
 
+use super::damage::DamageLocator;
 use super::job::{JobState, Settings};
+use super::late_marks::LateMarks;
 use super::phases::PhaseNames;
 use super::run::RunAligner;
 use super::step::{Emit, Step};
@@ -15,6 +17,7 @@ pub(crate) struct Aligner {
     file: String,
     /// It has not yet shown whether it continues `run`.
     is_file_new: bool,
+    damage: DamageLocator,
 }
 
 /// What is known only once the whole job has been read.
@@ -26,6 +29,8 @@ pub(crate) struct Outline {
     pub(crate) bounds: Stretch,
     /// How many `--gpu` left out.
     pub(crate) unselected_gpus: usize,
+    /// Those that this reading did not foresee.
+    pub(crate) late_marks: LateMarks,
 }
 
 impl Aligner {
@@ -35,7 +40,13 @@ impl Aligner {
             run: None,
             file: String::new(),
             is_file_new: false,
+            damage: DamageLocator::default(),
         }
+    }
+
+    /// Before the first push: the late marks that an earlier reading of the job found.
+    pub(crate) fn foresee(&mut self, late_marks: LateMarks) {
+        self.job.foreseen_marks = late_marks;
     }
 
     /// An error if the job has too many GPUs.
@@ -48,14 +59,21 @@ impl Aligner {
             Item::Record(record) => {
                 self.find_run(Some(record), emit)?;
                 if let Some(run) = &mut self.run {
-                    run.push(record, &mut self.job, emit)?;
+                    run.push(record, &mut self.job, &mut |step| {
+                        if let Step::TickOpens(tick) = &step {
+                            self.damage.open_tick(tick.touches_window);
+                        }
+                        emit(step);
+                    })?;
                 }
+                self.damage.pass_record();
             }
             Item::Close(condition) => {
                 self.find_run(None, emit)?;
                 emit(Step::FileEnds {
                     name: &self.file,
                     condition,
+                    damage: std::mem::take(&mut self.damage).locate(condition),
                 });
             }
         }
@@ -98,6 +116,7 @@ impl Aligner {
             unselected_gpus: self.job.roster.unselected_gpus(),
             selected_phase: self.job.settings.selection.phase,
             phases: self.job.phases,
+            late_marks: self.job.late_marks,
         })
     }
 }

@@ -1,6 +1,7 @@
 //! What alignment keeps from one run to the next.
 
 use super::cadence::GapRule;
+use super::late_marks::LateMarks;
 use super::phases::PhaseNames;
 use super::roster::Roster;
 use super::selection::Selection;
@@ -28,6 +29,9 @@ pub(super) struct JobState {
     pub(super) runs: u64,
     /// The latest sample of the runs that have ended.
     pub(super) last_end: Option<f64>,
+    /// Those that an earlier reading found, and those that this one finds beside them.
+    pub(super) foreseen_marks: LateMarks,
+    pub(super) late_marks: LateMarks,
 }
 
 impl JobState {
@@ -38,6 +42,8 @@ impl JobState {
             phases: PhaseNames::new(),
             runs: 0,
             last_end: None,
+            foreseen_marks: LateMarks::default(),
+            late_marks: LateMarks::default(),
         }
     }
 

@@ -7,9 +7,11 @@
 mod aligner;
 mod axis;
 mod cadence;
+mod damage;
 mod gpu_track;
 mod host_track;
 mod job;
+mod late_marks;
 mod phases;
 mod roster;
 mod run;
@@ -23,12 +25,14 @@ mod window;
 
 pub(crate) use aligner::{Aligner, Outline};
 pub(crate) use cadence::{GapRule, Interval};
+pub(crate) use damage::Damage;
 pub(crate) use job::Settings;
+pub(crate) use late_marks::LateMarks;
 pub(crate) use phases::{PhaseId, PhaseNames, UNMARKED_NAME};
 pub(crate) use roster::{GpuId, HostId};
 pub(crate) use selection::{Bound, Selection};
 pub(crate) use step::{
-    EventStep, GpuEnd, GpuStep, HostStep, Placement, RunExtent, RunHeading, Step, Subject,
+    EventStep, GpuEnd, GpuStep, HostStep, Placement, RunExtent, RunHeading, Step, Subject, Tick,
 };
 pub(crate) use stretch::Stretch;
 pub(crate) use window::Window;

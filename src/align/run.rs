@@ -181,7 +181,7 @@ impl RunAligner {
         if step.weight > 0.0 || step.is_counted {
             counted.in_totals = counted.in_totals.max(tick);
         }
-        if self.clock.phase != PhaseId::UNMARKED {
+        if self.clock.phase != PhaseId::UNMARKED || step.phase != PhaseId::UNMARKED {
             counted.in_phases = counted.in_phases.max(tick);
         }
         emit(Step::Gpu(step));
@@ -197,7 +197,6 @@ impl RunAligner {
             self.clock.enter_phase(name.as_str().into(), time, job);
             emit(Step::PhaseNamed {
                 phase: self.clock.phase,
-                time,
                 lacks_start: false,
             });
         }
@@ -258,6 +257,7 @@ impl RunAligner {
             emit(Step::GpuLeaves(end));
         }
 
+        let is_outlasted = self.clock.is_outlasted();
         self.clock.pass_last_marks(emit);
         if let Some(span) = span {
             job.last_end = Some(job.last_end.unwrap_or(span.to).max(span.to));
@@ -266,6 +266,7 @@ impl RunAligner {
             span,
             ticks: self.clock.ticks,
             ticks_in_window,
+            is_outlasted,
         }));
         Ok(())
     }

@@ -1,12 +1,14 @@
 //! One run's time: its place on the job's axis, its open tick and its phases.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::axis::{Axis, Clocks};
 use super::job::JobState;
+use super::late_marks::LateMark;
 use super::phases::PhaseId;
 use super::schedule::{Schedule, Switch};
-use super::step::{Emit, Step};
+use super::step::{Emit, Step, Tick};
 use super::stretch::Stretch;
 use super::window::Window;
 use crate::format::Sample;
@@ -23,6 +25,13 @@ pub(super) struct RunClock {
     /// The phase that was named last, though a tick may not have reached it yet.
     pub(super) phase: PhaseId,
     phase_name: Option<Arc<str>>,
+    /// A mark cannot take effect before the one written ahead of it.
+    last_mark_time: f64,
+    /// The late marks that are not yet in the schedule.
+    foreseen: VecDeque<LateMark>,
+    /// How many of the run's late marks were foreseen, and how many of their lines have come.
+    foreseen_count: usize,
+    late_lines: usize,
     open_tick: Option<f64>,
     pub(super) ticks: u64,
 }
@@ -30,14 +39,20 @@ pub(super) struct RunClock {
 impl RunClock {
     pub(super) fn new(job: &mut JobState) -> RunClock {
         let selected_name = job.settings.selection.phase.as_deref();
+        let selected_phase = selected_name.map(|name| job.phases.id(name));
+        let foreseen = job.foreseen_marks.take_those_of(job.runs);
         RunClock {
             axis: None,
             span: None,
             bounds: job.bounds(),
-            selected_phase: selected_name.map(|name| job.phases.id(name)),
+            selected_phase,
             schedule: Schedule::default(),
             phase: PhaseId::UNMARKED,
             phase_name: None,
+            last_mark_time: f64::NEG_INFINITY,
+            foreseen_count: foreseen.len(),
+            foreseen,
+            late_lines: 0,
             open_tick: None,
             ticks: 0,
         }
@@ -90,29 +105,75 @@ impl RunClock {
         self.close_tick(emit);
         self.open_tick = Some(time);
         self.ticks += 1;
-        emit(Step::TickOpens {
+        self.schedule_foreseen(time, job);
+        let has_late_marks = self.foreseen_count > 0;
+        emit(Step::TickOpens(Tick {
+            time,
+            seq: sample.seq,
             touches_window: self.window().overlap(since_last) > 0.0,
-        });
+            true_phase: has_late_marks.then(|| job.phases.name(self.schedule.phase_at(time))),
+        }));
         // Without `mark` lines, as in a rotated part, the samples' own key gives the phases.
         if let Some(name) = &sample.phase
             && self.phase_name.as_ref() != Some(name)
+            && (!has_late_marks || self.ticks == 1)
         {
-            self.enter_phase(name.clone(), time, job);
+            self.name_phase(name.clone(), job);
+            self.schedule_named_phase(time);
             emit(Step::PhaseNamed {
                 phase: self.phase,
-                time,
                 lacks_start: self.ticks == 1,
             });
         }
     }
 
-    pub(super) fn enter_phase(&mut self, name: Arc<str>, time: f64, job: &mut JobState) {
+    /// Those that a tick at `time` has passed.
+    fn schedule_foreseen(&mut self, time: f64, job: &mut JobState) {
+        while self.foreseen.front().is_some_and(|mark| mark.time < time)
+            && let Some(mark) = self.foreseen.pop_front()
+        {
+            self.schedule.add(Switch {
+                time: mark.time,
+                phase: job.phases.mark(&mark.phase),
+            });
+        }
+    }
+
+    /// Takes a `mark` line that starts a phase.
+    pub(super) fn enter_phase(&mut self, name: Arc<str>, stamp: f64, job: &mut JobState) {
+        let time = stamp.max(self.last_mark_time);
+        self.last_mark_time = time;
+        self.name_phase(name, job);
+        if let Some(tick) = self.open_tick
+            && time < tick
+        {
+            self.late_lines += 1;
+            if self.late_lines <= self.foreseen_count {
+                return;
+            }
+            let phase = job.phases.name(self.phase).into();
+            job.late_marks
+                .add(job.runs, LateMark { time, phase }, tick - time);
+        }
+        self.schedule_named_phase(time);
+    }
+
+    fn name_phase(&mut self, name: Arc<str>, job: &mut JobState) {
         self.phase = job.phases.mark(&name);
         self.phase_name = Some(name);
+    }
+
+    fn schedule_named_phase(&mut self, time: f64) {
         self.schedule.add(Switch {
             time,
             phase: self.phase,
         });
+    }
+
+    /// Whether the window goes on after the last sample.
+    pub(super) fn is_outlasted(&self) -> bool {
+        let last = self.span.unwrap_or_default().to;
+        self.window().overlap(Stretch::new(last, f64::MAX)) > 0.0
     }
 
     pub(super) fn close_tick(&mut self, emit: Emit) {

@@ -1,6 +1,7 @@
 //! What alignment emits.
 
 use super::cadence::Interval;
+use super::damage::Damage;
 use super::phases::PhaseId;
 use super::roster::{GpuId, HostId};
 use super::stretch::Stretch;
@@ -21,10 +22,7 @@ pub(crate) enum Step<'a> {
     DeviceLine(&'a Device, Option<GpuId>),
     /// A selected GPU has its first sample or event of this run. Nothing else of it comes earlier.
     GpuJoins(GpuId, &'a Device),
-    /// A tick opens. Whether any of the time since the last one is in the window.
-    TickOpens {
-        touches_window: bool,
-    },
+    TickOpens(Tick<'a>),
     /// The host's part of the open tick.
     Host(HostStep<'a>),
     Gpu(GpuStep<'a>),
@@ -38,7 +36,6 @@ pub(crate) enum Step<'a> {
     /// A phase was named, by a mark or by a sample's own key. `PhaseBegins` follows in due time.
     PhaseNamed {
         phase: PhaseId,
-        time: f64,
         /// It began before the file did, as in a later part of a rotated run.
         lacks_start: bool,
     },
@@ -54,6 +51,7 @@ pub(crate) enum Step<'a> {
     FileEnds {
         name: &'a str,
         condition: &'a Condition,
+        damage: Damage,
     },
     GpuLeaves(GpuEnd<'a>),
     RunEnds(RunExtent),
@@ -79,6 +77,15 @@ pub(crate) struct Placement {
     pub(crate) is_beside_earlier: bool,
     /// `--from` and `--to`.
     pub(crate) bounds: Stretch,
+}
+
+pub(crate) struct Tick<'a> {
+    pub(crate) time: f64,
+    pub(crate) seq: Option<u64>,
+    /// Some of the time since the last one is in the window.
+    pub(crate) touches_window: bool,
+    /// The name of its phase, in a run whose samples may name another, since marks came late.
+    pub(crate) true_phase: Option<&'a str>,
 }
 
 pub(crate) struct HostStep<'a> {
@@ -162,4 +169,6 @@ pub(crate) struct RunExtent {
     pub(crate) span: Option<Stretch>,
     pub(crate) ticks: u64,
     pub(crate) ticks_in_window: u64,
+    /// The window goes on after its last sample.
+    pub(crate) is_outlasted: bool,
 }

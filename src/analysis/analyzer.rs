@@ -5,7 +5,7 @@ use super::conclude::conclude;
 use super::result::Analysis;
 use super::series::{Charts, Series};
 use super::thresholds::Thresholds;
-use crate::align::{Aligner, Selection, Settings};
+use crate::align::{Aligner, LateMarks, Selection, Settings};
 use crate::format::{Account, Item};
 
 /// Each has statistics and rule state of its own, so this bounds the memory.
@@ -22,6 +22,8 @@ pub(crate) struct Analyzed {
     pub(crate) analysis: Analysis,
     /// Only from an analyzer that kept series.
     pub(crate) charts: Option<Charts>,
+    /// If they matter, an analyzer that foresees them gives a better answer.
+    pub(crate) late_marks: LateMarks,
 }
 
 impl Analyzer {
@@ -49,6 +51,11 @@ impl Analyzer {
         self
     }
 
+    /// Before the first push: the late marks that an earlier analysis of the job found.
+    pub(crate) fn foresee(&mut self, late_marks: LateMarks) {
+        self.aligner.foresee(late_marks);
+    }
+
     /// An error if the job has more GPUs than can be analysed.
     pub(crate) fn push(&mut self, item: Item) -> Result<(), String> {
         self.aligner
@@ -70,10 +77,15 @@ impl Analyzer {
         let outline = self.aligner.finish(&mut |step| self.collector.take(step))?;
         let mut ledgers = self.collector.ledgers;
         ledgers.facts.unselected_gpus = outline.unselected_gpus;
+        ledgers.facts.extend_views();
         let series = ledgers.series.take();
         let charts = series.map(|series| series.into_charts(&ledgers.facts, &outline.phases));
         let analysis = conclude(ledgers, &outline);
-        Ok(Analyzed { analysis, charts })
+        Ok(Analyzed {
+            analysis,
+            charts,
+            late_marks: outline.late_marks,
+        })
     }
 }
 

@@ -67,6 +67,12 @@ pub struct Analysis {
     /// Whole counts and phases may be missing too.
     #[serde(skip)]
     pub(crate) has_lost_marks: bool,
+    /// Some samples were given to their phases by the marks' arrival, not by their stamps.
+    #[serde(skip)]
+    pub(crate) has_late_marks: bool,
+    /// As `complete`, but for what lies outside the window.
+    #[serde(skip)]
+    pub(crate) is_window_whole: bool,
     /// Those of `host_metrics` that were read for too little of the time, each with that share.
     #[serde(skip)]
     pub(crate) partly_read: Vec<(Metric, f64)>,

@@ -75,13 +75,21 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     } else {
         files.job(query.merge, &progress.meter)?
     };
+    let late_marks = if files.is_one_stream() {
+        None
+    } else {
+        query.late_marks(&job, &progress.meter)?
+    };
     clean_up_on_interrupt();
 
     let mut remarks = Remarks::default();
     write_file(&args.output, |out| {
         let gap_rule = query.thresholds.gap_rule();
         let exported = Exporter::new(format, out, query.selection, gap_rule, job.first_unix())
-            .and_then(|exporter| export(args, &job, &progress.meter, exporter, &mut remarks));
+            .and_then(|mut exporter| {
+                exporter.foresee(late_marks.unwrap_or_default());
+                export(args, &job, &progress.meter, exporter, &mut remarks)
+            });
         exported.map_err(|error| match error {
             ExportError::Write(error) => FillError::Write(error),
             ExportError::Job(reason) => FillError::Other(anyhow!(reason)),

@@ -1,12 +1,17 @@
 //! Hands what is selected of a job to a format's sink.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use super::csv::Csv;
 use super::jsonl::Jsonl;
 use super::sink::{Origin, Place, Sink};
 use super::trace::Trace;
-use crate::align::{Aligner, EventStep, GapRule, RunHeading, Selection, Settings, Step, Subject};
+use crate::align::{
+    Aligner, EventStep, GapRule, LateMarks, RunHeading, Selection, Settings, Step, Subject,
+    UNMARKED_NAME,
+};
 use crate::format::{Device, Item, Record, Sample};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -72,6 +77,8 @@ impl<'a> Exporter<'a> {
         let writer = StepWriter {
             sink,
             samples_only: false,
+            writes_marks: matches!(format, Format::Trace | Format::Jsonl),
+            true_phase: None,
             origin: Origin::default(),
             failure: None,
         };
@@ -79,6 +86,11 @@ impl<'a> Exporter<'a> {
             aligner: Aligner::new(settings),
             writer,
         })
+    }
+
+    /// Before the first push: the late marks that an earlier reading of the job found.
+    pub(crate) fn foresee(&mut self, late_marks: LateMarks) {
+        self.aligner.foresee(late_marks);
     }
 
     pub(crate) fn keep_samples_only(&mut self) {
@@ -102,6 +114,10 @@ impl<'a> Exporter<'a> {
 struct StepWriter<'a> {
     sink: Box<dyn Sink + 'a>,
     samples_only: bool,
+    /// Unless `samples_only`. Without marks, only the samples say what phase they are in.
+    writes_marks: bool,
+    /// Of the open tick, where the samples' own key is not to be trusted.
+    true_phase: Option<Arc<str>>,
     origin: Origin,
     /// Nothing is written after it.
     failure: Option<io::Error>,
@@ -125,6 +141,10 @@ impl StepWriter<'_> {
     fn write(&mut self, step: Step) -> io::Result<()> {
         match step {
             Step::RunBegins(heading) => self.begin_run(&heading),
+            Step::TickOpens(tick) if self.samples_only || !self.writes_marks => {
+                self.true_phase = tick.true_phase.map(Arc::from);
+                Ok(())
+            }
             Step::Gpu(gpu) if gpu.is_selected => {
                 self.write_sample(gpu.sample, Some(gpu.device), gpu.time)
             }
@@ -169,9 +189,13 @@ impl StepWriter<'_> {
         device: Option<&Device>,
         time: f64,
     ) -> io::Result<()> {
+        let mut sample = Cow::Borrowed(sample);
+        if let Some(name) = &self.true_phase {
+            sample.to_mut().phase = Some(name.clone()).filter(|name| **name != *UNMARKED_NAME);
+        }
         let origin = &self.origin;
         self.sink.write_sample(
-            sample,
+            &sample,
             Place {
                 origin,
                 device,

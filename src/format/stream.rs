@@ -18,6 +18,8 @@ pub(crate) struct Condition {
     pub(crate) skipped_lines: u64,
     /// Counted from 1.
     pub(crate) first_skipped_line: Option<u64>,
+    /// For each of the first skipped lines, how many records came before it.
+    pub(crate) damaged_places: Vec<u64>,
     /// It ends in the middle of a line, or of a compressed block.
     pub(crate) is_cut: bool,
     /// Sweeps that list too few GPUs, in a log that tells them apart by position alone.
@@ -39,8 +41,16 @@ pub(crate) struct Account {
 }
 
 impl Condition {
-    pub(crate) fn skip(&mut self, line: u64) {
+    pub(crate) fn skip(&mut self, line: u64, records_before: u64) {
         self.skipped_lines += 1;
         self.first_skipped_line.get_or_insert(line);
+        self.note_damaged_place(records_before);
+    }
+
+    pub(crate) fn note_damaged_place(&mut self, records_before: u64) {
+        const MOST_PLACES: usize = 1000;
+        if self.damaged_places.len() < MOST_PLACES {
+            self.damaged_places.push(records_before);
+        }
     }
 }

@@ -41,4 +41,5 @@ mod statistics;
 mod steadying;
 mod story;
 mod text;
+mod windows;
 mod wrapping;

@@ -143,7 +143,7 @@ fn gpu_count_case(expected: u64, analysis: &Analysis) -> CheckCase {
 fn evidence_case(analysis: &Analysis) -> CheckCase {
     let mut doubts = analysis.unknown_reasons.clone();
     for finding in &analysis.findings {
-        if finding.rule_id() == RuleId::Incomplete && !analysis.complete {
+        if finding.rule_id() == RuleId::Incomplete && !analysis.is_window_whole {
             doubts.push(finding.message.clone());
         }
     }

@@ -8,7 +8,7 @@ use super::ledgers::Ledgers;
 use super::timeline::Timeline;
 use crate::align::{
     EventStep, GpuEnd, GpuId, GpuStep, PhaseId, Placement, RunExtent, RunHeading, Step, Stretch,
-    Subject,
+    Subject, Tick,
 };
 use crate::analysis::facts::RunFacts;
 use crate::analysis::result::Happening;
@@ -77,22 +77,15 @@ impl RunTracker {
                     .facts
                     .meet_gpu(id, self.facts.host, device, &ledgers.thresholds)
             }
-            Step::TickOpens {
-                touches_window: true,
-            } => self.state.intervals_in_window += 1,
+            Step::TickOpens(ref tick) => self.open_tick(tick),
             Step::Host(ref host) => self.host.take(host, ledgers),
             Step::Gpu(ref gpu) => self.take_gpu(gpu, ledgers),
             Step::TickCloses(time) => {
                 self.timeline.close_tick(time);
                 self.close_repeats(false, ledgers);
             }
-            Step::PhaseNamed {
-                phase,
-                time,
-                lacks_start,
-            } => {
+            Step::PhaseNamed { phase, lacks_start } => {
                 self.phase = phase;
-                self.facts.had_late_mark |= self.timeline.has_passed(time);
                 if lacks_start {
                     ledgers.phases.cut(phase);
                 }
@@ -109,7 +102,14 @@ impl RunTracker {
                 }
                 self.state.shows_end = line.samples > 0;
             }
-            Step::FileEnds { name, condition } => self.facts.add_file(name, condition),
+            Step::FileEnds {
+                name,
+                condition,
+                damage,
+            } => {
+                self.facts.add_file(name, condition);
+                self.facts.view.add_file(damage);
+            }
             Step::GpuLeaves(ref end) => self.end_gpu(end, ledgers),
             _ => {}
         }
@@ -121,6 +121,13 @@ impl RunTracker {
         self.state.is_timed = placement.is_timed;
         self.timeline = Timeline::new(placement.bounds);
         ledgers.phases.start_run(placement.is_beside_earlier);
+    }
+
+    fn open_tick(&mut self, tick: &Tick) {
+        self.facts.view.follow(tick);
+        if tick.touches_window {
+            self.state.intervals_in_window += 1;
+        }
     }
 
     fn take_gpu(&mut self, step: &GpuStep, ledgers: &mut Ledgers) {
@@ -274,6 +281,7 @@ impl RunTracker {
     pub(super) fn end(mut self, extent: RunExtent, ledgers: &mut Ledgers) {
         self.begin_phase(PhaseId::UNMARKED, None, ledgers);
         self.facts.span = extent.span;
+        self.facts.view.close(extent.is_outlasted);
         self.facts.ticks_read = extent.ticks;
         self.facts.overview.samples = extent.ticks_in_window;
         ledgers.facts.runs.push(self.facts);

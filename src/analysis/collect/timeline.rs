@@ -55,12 +55,6 @@ impl Timeline {
         }
     }
 
-    /// Whether a whole interval after `time` has already been counted.
-    pub(super) fn has_passed(&self, time: f64) -> bool {
-        let before_last = self.history.iter().nth_back(1);
-        before_last.is_some_and(|point| time < point.time)
-    }
-
     /// How far a mark at `time` is from the nearer of the last two ticks.
     pub(super) fn blur_s(&self, time: f64) -> f64 {
         if !self.bounds.contains(time) {

@@ -8,6 +8,9 @@ use crate::text::{count, duration, offset, percent_at_most};
 /// From this much, a low clock that may or may not be idling leaves the run in doubt.
 const LEAST_UNSURE_S: f64 = 10.0;
 
+pub(super) const LATE_MARKS: &str = "marks arrived after their stamps, so these may not be the \
+    phase's samples: judge the recording's file, or give --from and --to";
+
 pub(super) fn unknown_reasons(facts: &Facts, thresholds: &Thresholds, samples: u64) -> Vec<String> {
     if facts.missed_records > 0 {
         return vec![format!(

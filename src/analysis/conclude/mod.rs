@@ -36,6 +36,9 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     let samples = facts.runs.iter().map(|run| run.overview.samples).sum();
     let mut unknown_reasons = facts.account.doubts.clone();
     unknown_reasons.extend(doubts::unknown_reasons(&facts, &thresholds, samples));
+    if outline.selected_phase.is_some() && outline.late_marks.matter() {
+        unknown_reasons.push(doubts::LATE_MARKS.to_owned());
+    }
     let notes = notes::notes(&facts, &phases, outline);
 
     let gpus = gpus::summaries(&facts, &thresholds);
@@ -48,11 +51,12 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     };
     let runs: Vec<RunOverview> = facts.runs.iter().map(|run| run.overview.clone()).collect();
     let deciding_run = deciding_run(&runs, &facts.account);
+    let is_window_whole = is_window_whole(&facts, &findings);
     Analysis {
         format: FORMAT,
         path: runs.first().map(|run| run.path.clone()).unwrap_or_default(),
         verdict: verdict(&findings, &unknown_reasons),
-        complete: is_complete(&facts, &findings),
+        complete: is_window_whole && are_files_whole(&facts),
         unknown_reasons,
         findings,
         not_checked: judged.not_checked,
@@ -79,6 +83,8 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
         notes,
         unused_files: facts.account.notes,
         has_lost_marks,
+        has_late_marks: outline.late_marks.matter(),
+        is_window_whole,
     }
 }
 
@@ -105,13 +111,18 @@ fn verdict(findings: &[Finding], unknown_reasons: &[String]) -> Verdict {
     }
 }
 
-fn is_complete(facts: &Facts, findings: &[Finding]) -> bool {
+fn is_window_whole(facts: &Facts, findings: &[Finding]) -> bool {
     let lacks_much =
         |finding: &Finding| finding.rule_id() == RuleId::Incomplete && finding.counts();
     let lacks_files = !facts.account.doubts.is_empty();
     !lacks_files
-        && !facts.runs.iter().any(RunFacts::lacks_parts)
+        && !facts.runs.iter().any(RunFacts::lacks_parts_in_window)
         && !findings.iter().any(lacks_much)
+}
+
+fn are_files_whole(facts: &Facts) -> bool {
+    let is_short = |run: &RunFacts| run.lacks_end || run.condition.is_cut || run.lacks_parts();
+    !facts.runs.iter().any(is_short)
 }
 
 /// The hosts' metrics that some host gave for too little of its time, each with the least share.

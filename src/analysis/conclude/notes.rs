@@ -20,8 +20,7 @@ const LEAST_BLUR_SHARE: f64 = 0.05;
 const MOST_CUT_PHASES: usize = 10;
 
 const LATE_MARKS: &str = "some marks arrived after their stamps. The phases' times and energies \
-    follow the stamps, but --phase picks samples from each mark's arrival: use --from and --to for \
-    those";
+    follow the stamps, but their readings here follow each mark's arrival";
 const BLURRED_PHASES: &str = "phases changed faster than the GPUs were read, so each one's energy \
     and readings are mixed with its neighbours'. Their times and the run's total are right. Use \
     longer phases";
@@ -31,7 +30,10 @@ const DROPPED_NUMBERS: &str =
     "the marks hold over 20,000 different counts and results; later ones are left out";
 
 pub(super) fn notes(facts: &Facts, phases: &Phases, outline: &Outline) -> Vec<String> {
-    let mut notes = of_runs(&facts.runs, outline.selected_phase.is_some());
+    let mut notes = of_runs(&facts.runs);
+    if outline.late_marks.matter() {
+        notes.push(LATE_MARKS.into());
+    }
     notes.extend(short_window(facts));
     notes.extend(disagreeing_energy(facts));
     notes.extend(partial_energy(facts));
@@ -59,13 +61,10 @@ pub(super) fn notes(facts: &Facts, phases: &Phases, outline: &Outline) -> Vec<St
 }
 
 /// Each once, however many runs it concerns.
-fn of_runs(runs: &[RunFacts], has_selected_phase: bool) -> Vec<String> {
+fn of_runs(runs: &[RunFacts]) -> Vec<String> {
     let mut distinct: BTreeSet<&str> = BTreeSet::new();
     for run in runs {
         distinct.extend(run.condition.notes.iter().map(String::as_str));
-        if run.had_late_mark && has_selected_phase {
-            distinct.insert(LATE_MARKS);
-        }
         let seconds = run.span.unwrap_or_default().seconds();
         if run.blurred_s > LEAST_BLUR_S.max(seconds * LEAST_BLUR_SHARE) {
             distinct.insert(BLURRED_PHASES);

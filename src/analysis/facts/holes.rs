@@ -27,7 +27,7 @@ impl Holes {
     }
 
     pub(crate) fn follow(&mut self, interval: &Interval, window: &Window) {
-        self.ran_back |= interval.ran_back;
+        self.ran_back |= interval.ran_back && window.share(interval.stretch) > 0.0;
         if let Some(gap) = interval.gap {
             self.add(gap, window);
         }

@@ -68,6 +68,17 @@ impl Facts {
         &mut self.gpus[id.index()]
     }
 
+    /// Once all runs have ended. A rank that ended between two repeats of a phase missed the later.
+    pub(crate) fn extend_views(&mut self) {
+        /// Ranks do not end at one moment.
+        const SKEW_S: f64 = 2.0;
+        let last_times = self.runs.iter().filter_map(|run| run.view.last_time);
+        let window_end = last_times.fold(f64::NEG_INFINITY, f64::max);
+        for run in &mut self.runs {
+            run.view.reaches_end |= run.span.is_some_and(|span| span.to + SKEW_S < window_end);
+        }
+    }
+
     pub(crate) fn add_event(&mut self, happening: Happening) {
         if self.events.len() == 2 * EVENTS_KEPT {
             self.events.remove(EVENTS_KEPT);

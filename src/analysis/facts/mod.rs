@@ -15,6 +15,7 @@ mod run;
 mod seen;
 mod signs;
 mod throttling;
+mod view;
 
 pub(super) use coverage::Watch;
 pub(super) use energy::{Energy, Episode};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::view::View;
 use crate::align::{HostId, Stretch};
 use crate::analysis::result::{Happening, RunOverview};
 use crate::format::{Condition, Run, RunSummary};
@@ -38,8 +39,7 @@ pub(crate) struct RunFacts {
     pub(crate) error: Option<String>,
     /// Counts by kind, as in a `summary` line.
     pub(crate) errors: BTreeMap<String, u64>,
-    /// A mark's stamp was older than a tick that had already been counted.
-    pub(crate) had_late_mark: bool,
+    pub(crate) view: View,
     /// Summed over the marks: how far each is from its nearest tick. That time is split by a guess.
     pub(crate) blurred_s: f64,
 }
@@ -94,6 +94,14 @@ impl RunFacts {
     /// It was written by gpu-record, not by another tool.
     pub(crate) fn is_ours(&self) -> bool {
         self.overview.run_id.is_some()
+    }
+
+    /// A part that was not read may hold some of the window.
+    pub(crate) fn lacks_parts_in_window(&self) -> bool {
+        // Nothing of ours removes one from the middle, so that is always worth a doubt.
+        self.skips_parts
+            || (self.first_part > 0 && self.view.reaches_start)
+            || (self.continues && self.view.reaches_end)
     }
 
     pub(crate) fn lacks_parts(&self) -> bool {

@@ -10,6 +10,8 @@ pub(crate) struct Gaps {
     /// Those that are enough to doubt the run.
     pub(crate) serious: Vec<Flaw>,
     pub(crate) minor: Vec<Flaw>,
+    /// Those that the window does not reach.
+    pub(crate) outside: Vec<Flaw>,
 }
 
 /// A `run` is that run's file, if the job has several.
@@ -66,9 +68,17 @@ pub(crate) struct Trouble {
 
 impl Gaps {
     pub(super) fn message(&self, host: Option<&str>) -> String {
-        let all = self.serious.iter().chain(&self.minor);
-        let mut listed: Vec<String> = all.take(MOST_LISTED).map(Flaw::in_words).collect();
-        let unlisted = self.serious.len() + self.minor.len() - listed.len();
+        let mut all = Vec::from_iter(self.serious.iter().chain(&self.minor));
+        let is_window_whole = all.is_empty();
+        if is_window_whole {
+            all.extend(&self.outside);
+        }
+        let mut listed: Vec<String> = all
+            .iter()
+            .take(MOST_LISTED)
+            .map(|flaw| flaw.in_words())
+            .collect();
+        let unlisted = all.len() - listed.len();
         if unlisted > 0 {
             listed.push(format!("and {unlisted} more"));
         }
@@ -77,7 +87,9 @@ impl Gaps {
             clause(" on ", host),
             listed.join("; ")
         );
-        if !self.serious.is_empty() {
+        if is_window_whole {
+            message += " That lies outside the window.";
+        } else if !self.serious.is_empty() {
             message += " What is missing could hide anything; record again, or judge a whole \
                 stretch with --from and --to.";
         }

@@ -32,6 +32,7 @@ struct Reported {
     dropped_ticks: u64,
     /// One of our own processes died.
     death: Option<String>,
+    is_death_in_window: bool,
     /// A GPU that should have been read, and never was.
     missing_gpu: Option<String>,
     /// One that has samples is judged by its gaps, and one that is denied to us is not the job's.
@@ -48,7 +49,8 @@ impl Rule for IncompleteRule {
                 reported.dropped_ticks = reported.dropped_ticks.saturating_add(ticks);
             }
             EventKind::RecorderDied | EventKind::WrapperDied => {
-                reported.death = Some(event.message.clone())
+                reported.death = Some(event.message.clone());
+                reported.is_death_in_window |= occurrence.is_in_window;
             }
             EventKind::GpuUnavailable if event.gpu_index.is_some() => {
                 if occurrence.gpu.is_some() || event.code == Some(DENIED_CODE) {
@@ -70,13 +72,14 @@ impl Rule for IncompleteRule {
                 thresholds,
                 has_several_runs: facts.runs.len() > 1,
                 gaps: Gaps::default(),
+                ticks: 0,
+                missed_ticks: 0,
+                spans_a_run: false,
             };
-            let mut ticks = 0;
             for run in facts.runs.iter().filter(|run| run.host == host.id) {
                 audit.check_end(run);
                 audit.check_lines(run);
                 audit.check_ticks(run);
-                ticks += run.overview.samples;
             }
             let mut seen = Seen::NEVER;
             if let Some(worst) = worst_holes(host, facts) {
@@ -84,12 +87,12 @@ impl Rule for IncompleteRule {
                 seen = worst.holes.span.into();
             }
             if let Some(reported) = self.hosts.get(&host.id) {
-                audit.check_reports(reported, ticks);
+                audit.check_reports(reported, seen.stretch().is_some());
             }
 
             let level = if !audit.gaps.serious.is_empty() {
                 Level::Suspect
-            } else if !audit.gaps.minor.is_empty() {
+            } else if !audit.gaps.minor.is_empty() || !audit.gaps.outside.is_empty() {
                 Level::Info
             } else {
                 continue;
@@ -104,15 +107,29 @@ struct Audit<'a> {
     thresholds: &'a Thresholds,
     has_several_runs: bool,
     gaps: Gaps,
+    /// In the window, over the runs so far.
+    ticks: u64,
+    missed_ticks: u64,
+    spans_a_run: bool,
 }
 
 impl Audit<'_> {
     /// It is serious if `part` is the threshold's share of `whole`, or more.
     fn weigh(&mut self, flaw: Flaw, part: f64, whole: f64, threshold: Threshold) {
-        if part >= whole * self.thresholds.share(threshold) {
+        if part == 0.0 {
+            self.gaps.outside.push(flaw);
+        } else if part >= whole * self.thresholds.share(threshold) {
             self.gaps.serious.push(flaw);
         } else {
             self.gaps.minor.push(flaw);
+        }
+    }
+
+    fn add_serious(&mut self, flaw: Flaw, is_in_window: bool) {
+        if is_in_window {
+            self.gaps.serious.push(flaw);
+        } else {
+            self.gaps.outside.push(flaw);
         }
     }
 
@@ -136,11 +153,12 @@ impl Audit<'_> {
             time: happening.at_s,
             message: happening.event.message.clone(),
         });
-        self.gaps.serious.push(Flaw::NoEnd {
+        let flaw = Flaw::NoEnd {
             run: self.name_of(run),
             last_sample,
             last_trouble,
-        });
+        };
+        self.add_serious(flaw, run.view.reaches_end);
     }
 
     fn check_lines(&mut self, run: &RunFacts) {
@@ -151,7 +169,7 @@ impl Audit<'_> {
                 file = Some(run.damaged_file.clone());
             }
             let lines = condition.skipped_lines;
-            let share = lines as f64 / (lines + condition.good_lines) as f64;
+            let share = damaged_share(run);
             self.weigh(
                 Flaw::DamagedLines {
                     lines,
@@ -164,9 +182,10 @@ impl Audit<'_> {
             );
         }
         if condition.is_cut {
-            self.gaps.serious.push(Flaw::CutOff {
+            let flaw = Flaw::CutOff {
                 run: self.name_of(run),
-            });
+            };
+            self.add_serious(flaw, run.view.reaches_end);
         }
         let sweeps = condition.short_sweeps;
         if sweeps > 0 {
@@ -176,6 +195,11 @@ impl Audit<'_> {
     }
 
     fn check_ticks(&mut self, run: &RunFacts) {
+        let missed_in_window = missed_in_window(run);
+        self.ticks += run.overview.samples;
+        self.missed_ticks = self.missed_ticks.saturating_add(missed_in_window);
+        self.spans_a_run |= run.view.spans_run();
+
         let dropped = run.errors.get(EventKind::SamplesDropped.name());
         let accounted = run.ticks_read.saturating_add(dropped.copied().unwrap_or(0));
         let counted = run.ticks_taken;
@@ -187,7 +211,12 @@ impl Audit<'_> {
                 missing,
                 counted,
             };
-            self.weigh(flaw, missing as f64, counted as f64, MISSING_PCT);
+            if run.view.spans_run() {
+                self.weigh(flaw, missing as f64, counted as f64, MISSING_PCT);
+            } else {
+                let part = missing.min(missed_in_window) as f64;
+                self.weigh(flaw, part, part + run.overview.samples as f64, MISSING_PCT);
+            }
         }
         if run.lacks_parts() {
             self.gaps.minor.push(Flaw::SomePartsOnly {
@@ -217,24 +246,57 @@ impl Audit<'_> {
         }
     }
 
-    fn check_reports(&mut self, reported: &Reported, ticks: u64) {
+    fn check_reports(&mut self, reported: &Reported, has_holes: bool) {
         let dropped = reported.dropped_ticks;
         if dropped > 0 {
-            self.weigh(
-                Flaw::DroppedTicks(dropped),
-                dropped as f64,
-                ticks as f64,
-                DAMAGED_PCT,
-            );
+            let in_window = if self.spans_a_run {
+                dropped
+            } else {
+                dropped.min(self.missed_ticks)
+            };
+            let flaw = Flaw::DroppedTicks(dropped);
+            self.weigh(flaw, in_window as f64, self.ticks as f64, DAMAGED_PCT);
         }
         if let Some(message) = &reported.death {
-            self.gaps.serious.push(Flaw::Reported(message.clone()));
+            // Its event comes after the time that it cost.
+            let is_in_window = reported.is_death_in_window || has_holes || self.spans_a_run;
+            self.add_serious(Flaw::Reported(message.clone()), is_in_window);
         }
         if let Some(message) = &reported.missing_gpu {
             self.gaps.serious.push(Flaw::Reported(message.clone()));
         } else if let Some(message) = &reported.excused_gpu {
             self.gaps.minor.push(Flaw::Reported(message.clone()));
         }
+    }
+}
+
+/// Of the window's lines.
+fn damaged_share(run: &RunFacts) -> f64 {
+    let damage = run.view.damage;
+    let (damaged, good) = if run.view.spans_run() {
+        (run.condition.skipped_lines, run.condition.good_lines)
+    } else if run.view.reaches_end {
+        (
+            damage.lines_in_window + damage.lines_at_end,
+            damage.records_in_window,
+        )
+    } else {
+        (damage.lines_in_window, damage.records_in_window)
+    };
+    damaged as f64 / (damaged + good).max(1) as f64
+}
+
+/// Ticks that were taken, and are not in the files.
+fn missed_in_window(run: &RunFacts) -> u64 {
+    let view = run.view;
+    let read_up_to = view
+        .last_seq
+        .map_or(run.ticks_read, |seq| seq.saturating_add(1));
+    if view.reaches_end {
+        view.missed_ticks
+            .saturating_add(run.ticks_taken.saturating_sub(read_up_to))
+    } else {
+        view.missed_ticks
     }
 }
 

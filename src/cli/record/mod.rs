@@ -6,6 +6,7 @@ mod conclusion;
 mod options;
 mod outcome;
 mod plan;
+mod second_look;
 mod side_file;
 
 use std::process::ExitCode;

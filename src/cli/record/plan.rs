@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::conclusion::{Conclusion, Presentation};
 use super::options::Args;
+use super::second_look;
 use crate::analysis::thresholds::Thresholds;
 use crate::record::SourceOptions;
 use crate::record::config::{Config, default_start_timeout, wrapped_job};
@@ -62,9 +63,14 @@ fn live(args: &Args) -> Option<LivePlan<Conclusion>> {
         return None;
     }
     let presentation = Presentation::new(args);
+    let phase = args.phase.clone();
+    let thresholds = Thresholds::tuned(&args.threshold);
     Some(LivePlan {
-        phase: args.phase.clone(),
-        thresholds: Thresholds::tuned(&args.threshold),
-        conclude: Arc::new(move |analyses| presentation.conclude(analyses)),
+        phase: phase.clone(),
+        thresholds: thresholds.clone(),
+        conclude: Arc::new(move |mut analyses| {
+            second_look::improve(&mut analyses, &phase, &thresholds);
+            presentation.conclude(analyses)
+        }),
     })
 }

@@ -81,7 +81,7 @@ impl Batch {
                 }
                 Ok(None) => {}
                 Err(LineFault::Damaged) => {
-                    self.condition.skip(self.lines);
+                    self.condition.skip(self.lines, self.records.len() as u64);
                     self.condition.is_cut |= !line.has_newline;
                     self.has_damaged_run_line |= text.starts_with(START_OF_RECORDING);
                     let joined = joined_recording(text).map(|start| general::parse(&text[start..]));

@@ -79,6 +79,9 @@ impl JsonParser {
                 condition.later_run_lines.push(self.lines + run_line.line);
             }
         }
+        for place in &batch.condition.damaged_places {
+            condition.note_damaged_place(condition.good_lines + place);
+        }
         condition.skipped_lines += batch.condition.skipped_lines;
         condition.good_lines += batch.records.len() as u64;
         condition.is_cut |= batch.condition.is_cut;

@@ -27,6 +27,8 @@ pub(in crate::read) struct LogParser {
     title_lines: u64,
     /// The number of the last line read, from 1.
     line_number: u64,
+    /// How many have been given so far.
+    records: u64,
     lines_without_data: u64,
     notes: Vec<String>,
 }
@@ -61,6 +63,7 @@ impl LogParser {
             assembler: Assembler::new(sweeps, hints.interval),
             title_lines: log.title_lines,
             line_number: 0,
+            records: 0,
             lines_without_data: 0,
             notes: log.notes,
         })
@@ -80,12 +83,12 @@ impl LogParser {
                 self.lines_without_data = 0;
             }
             Observation::DamagedRow | Observation::Stray if self.line_number > self.title_lines => {
-                condition.skip(self.line_number);
+                condition.skip(self.line_number, self.records);
                 condition.is_cut |= !has_newline;
             }
             // It stands where a row should, and is no title.
             Observation::Error(error) if error.fault == Fault::Unreadable => {
-                condition.skip(self.line_number);
+                condition.skip(self.line_number, self.records);
             }
             _ => {}
         }
@@ -144,7 +147,9 @@ impl Parser for LogParser {
                 self.format.observe(&text, has_newline, &mut self.clock)?
             };
             self.count_line(&observed, has_newline, condition);
+            let earlier = records.len();
             self.assembler.push(observed, records)?;
+            self.records += (records.len() - earlier) as u64;
             self.check_progress(condition)?;
         }
         Ok(true)
