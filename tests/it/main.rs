@@ -32,6 +32,7 @@ mod options;
 mod process_faults;
 mod properties;
 mod real_data;
+mod removal;
 mod replacing;
 mod rotation;
 mod rules;

@@ -116,7 +116,7 @@ fn too_little_work(facts: &Facts, thresholds: &Thresholds) -> Vec<String> {
         |gpu: &Gpu| gpu.unsure_and_slow_s >= LEAST_UNSURE_S && gpu.throttled.thermal.is_observable;
     if let Some(gpus) = facts.name_those(may_be_slowed) {
         reasons.push(format!(
-            "the clock of {gpus} fell, and without utilization nothing shows whether it was idle"
+            "the clock of {gpus} was low, and without utilization nothing shows whether it was idle"
         ));
     }
     let least_samples = thresholds.get(CLEAN_SAMPLES);

@@ -18,7 +18,7 @@ use crate::analysis::stats::{LEAST_WEIGHT, Mean, MetricStats};
 use crate::analysis::thresholds::{BRIEF_PCT, BRIEF_S, Thresholds};
 use crate::format::{Device, Metric, MetricSet, Reasons};
 
-/// A clock under this share of the busy one is what a slowed GPU would show, or a sleeping one.
+/// A clock under this share of the busy one, or else of the top, is what a slowed GPU would show, or a sleeping one.
 const SLOW_SHARE: f64 = 0.8;
 
 #[derive(Clone)]
@@ -143,10 +143,8 @@ impl Gpu {
         } else if observation.work.load == Load::Unsure && !is_blank(observation.sample) {
             self.unsure_s += observation.weight;
             if let Some(clock) = observation.get(Metric::ClockSm)
-                && self
-                    .busy_clock
-                    .get()
-                    .is_some_and(|busy| clock < busy * SLOW_SHARE)
+                && let Some(usual) = self.busy_clock.get().or(self.stated_top_mhz())
+                && clock < usual * SLOW_SHARE
             {
                 self.unsure_and_slow_s += observation.weight;
             }
