@@ -15,6 +15,7 @@ mod driver_faults;
 mod evidence;
 mod export;
 mod gpu_faults;
+mod h200;
 mod harm;
 mod host;
 mod jobs;
