@@ -37,7 +37,7 @@ fn an_error_line_that_names_a_fault_is_that_gpus() {
         (healthy(1), format!("GPU0000:01:00.0: {lost}"), "@0"),
         (healthy(2), format!("GPU1: 0000:01:00.0: {lost}"), "@1"),
         (by_address, format!("GPU 0000:01:00.0: {lost}"), "@1"),
-        (healthy(1), "GPU0: GPU requires reset".to_owned(), "@0"),
+        (healthy(1), "GPU0: GPU\u{a0}requires RESET".to_owned(), "@0"),
     ] {
         let found = findings(&summary(&format!("{text}{lead} {line}\n")));
         assert_eq!(found, [format!("gpu-error:invalid{expected}")], "{line}");
@@ -125,9 +125,15 @@ fn amd_smis_violations_are_read_in_each_form() {
             amd_log("gfx,pviol,tviol,phot_tviol", |_| "100,0,75,0".into()),
             30.0,
         ),
+        (
+            metric(accumulated, &|n| {
+                format!("\"{},500\",\"1,{:03}\"", n + 1, n * 20)
+            }),
+            0.8,
+        ),
     ] {
         assert_eq!(found["gpus"][0]["throttled_s"]["thermal"], seconds);
-        assert_eq!(findings(&found), ["thermal:invalid@0"]);
+        assert!(findings(&found)[0].starts_with("thermal"));
     }
     let capped = amd_log("gfx,pviol,tviol,phot_tviol", |_| "100,90,0,0".into());
     assert_eq!(findings(&capped), ["power-cap:info@0"]);

@@ -34,7 +34,7 @@ pub(super) struct ErrorLine {
 impl Fault {
     /// From a cell such as `[GPU is lost]`, or a line with such words.
     pub(super) fn named_in(text: &str) -> Option<Fault> {
-        let text = text.to_ascii_lowercase();
+        let text = plain(text);
         if text.contains("gpu is lost") {
             Some(Fault::Lost)
         } else if text.contains("gpu requires reset") {
@@ -46,7 +46,7 @@ impl Fault {
 
     /// From a cell of `gpu_recovery_action` that is not blank. `None` if it asks for nothing.
     pub(super) fn of_recovery_action(cell: &str) -> Option<Fault> {
-        let recovery = match cell.to_ascii_lowercase().as_str() {
+        let recovery = match plain(cell).as_str() {
             "reset" => Recovery::Reset,
             "reboot" => Recovery::Reboot,
             "drain p2p" => Recovery::DrainPeers,
@@ -82,7 +82,7 @@ impl Fault {
 impl ErrorLine {
     /// `None` if the line is no error of nvidia-smi's.
     pub(super) fn parse(line: &str) -> Option<ErrorLine> {
-        let small = line.to_ascii_lowercase();
+        let small = plain(line);
         if !FAILURES.iter().any(|words| small.contains(words)) {
             return None;
         }
@@ -102,4 +102,11 @@ impl ErrorLine {
         }
         Some(error)
     }
+}
+
+/// In small letters, with one ordinary space between words.
+fn plain(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace())
+        .join(" ")
+        .to_ascii_lowercase()
 }

@@ -42,12 +42,21 @@ pub(super) fn quantity(text: &str, metric: Metric, implied_unit: Option<LogUnit>
         "" => implied_unit?,
         spelling => LogUnit::spelt(spelling)?,
     };
-    let value = if unit.is_whole && has_thousands(digits) {
-        finite(&digits.replace(SEPARATORS, ""))?
+    let value = if unit.is_whole {
+        whole_number(digits)?
     } else {
         number(digits)?
     };
     Some(value * unit.factor_to(metric)?)
+}
+
+/// One that tools write without decimals, so that a separator may group its thousands.
+pub(super) fn whole_number(digits: &str) -> Option<f64> {
+    if has_thousands(digits) {
+        finite(&digits.replace(SEPARATORS, ""))
+    } else {
+        number(digits)
+    }
 }
 
 /// Whether a whole number is grouped: `1.410` is a spreadsheet's 1410, but `210.000` is 210.

@@ -9,7 +9,7 @@ use crate::format::{List, Metric, Reasons};
 use crate::read::log::faults::Fault;
 use crate::read::log::holds::{Hold, HoldKind};
 use crate::read::log::observation::GpuObservation;
-use crate::read::log::values::{flag, gpu_index, is_blank, mask, number, quantity};
+use crate::read::log::values::{flag, gpu_index, is_blank, mask, number, quantity, whole_number};
 
 /// `None` if a cell is not what its column says. `columns` are in the order of their rank.
 pub(super) fn observe_gpu(columns: &[Column], cells: &[Cell]) -> Option<GpuObservation> {
@@ -81,7 +81,7 @@ impl Block {
             Meaning::Reason(reason) => self.take_reason(reason, cell)?,
             Meaning::AmdStatus => self.says_unthrottled |= cell.eq_ignore_ascii_case("unthrottled"),
             Meaning::Held(reason, kind) => self.take_hold(reason, kind, column, cell)?,
-            Meaning::AllCycles => self.gpu.holds.cycles = Some(number(cell).ok_or(Misfit)?),
+            Meaning::AllCycles => self.gpu.holds.cycles = Some(whole_number(cell).ok_or(Misfit)?),
             Meaning::RecoveryAction => {
                 self.gpu.fault = self.gpu.fault.or(Fault::of_recovery_action(cell));
             }
@@ -162,7 +162,8 @@ impl Block {
     ) -> Result<(), Misfit> {
         let value = match kind {
             HoldKind::Time => quantity(cell, Metric::ThermalThrottle, column.unit),
-            HoldKind::Percent | HoldKind::Cycles => number(cell.trim_end_matches([' ', '%'])),
+            HoldKind::Percent => number(cell.trim_end_matches([' ', '%'])),
+            HoldKind::Cycles => whole_number(cell),
         };
         self.gpu.holds.causes.push(Hold {
             cell: column.cell,
