@@ -28,7 +28,7 @@ pub(crate) struct Interval {
 
 impl Interval {
     /// Since the last sample, gap or not.
-    pub(super) fn with_gap(&self) -> Stretch {
+    pub(crate) fn with_gap(&self) -> Stretch {
         match self.gap {
             Some(gap) => Stretch::new(gap.from, self.stretch.to),
             None => self.stretch,

@@ -132,7 +132,11 @@ fn hot() {
         spell(0..201, merged(slow, keys))
     };
     assert_finds(unflagged(hot(json!({}))), &["hot:suspect@0"]);
-    assert_finds(hot(json!({})), &[]);
+    assert_finds(hot(json!({})), &["hot:suspect@0"]);
+    assert_finds(
+        hot(json!({"gpu_throttle_reasons": 4})),
+        &["power-cap:info@0"],
+    );
     assert_finds(unflagged(hot(json!({"gpu_temperature_c": 80}))), &[]);
     assert_finds(unflagged(hot(json!({"gpu_clock_sm_mhz": 1800}))), &[]);
     assert_finds(
@@ -188,4 +192,78 @@ fn pcie_link() {
         .says("at generation 1 x4, down from generation 5 x16");
     lab.run("check run.jsonl --fail-on pcie-link --to 90s")
         .exits(0);
+}
+
+fn without_limit(story: Story) -> Story {
+    story.with("sample", json!({"gpu_power_limit_mw": null}))
+}
+
+#[test]
+fn a_cap_explains_only_so_much() {
+    let capped =
+        |clock_mhz, watts| merged(at(clock_mhz, watts), json!({"gpu_throttle_reasons": 4}));
+    let low_and_capped = ["low-clock:suspect@0", "power-cap:info@0"];
+    assert_finds(spell(100..160, capped(500, 700)), &low_and_capped);
+    assert_finds(
+        without_limit(spell(100..160, capped(1000, 150))),
+        &low_and_capped,
+    );
+    // Its flag comes and goes.
+    let heavy = Story::new(1, 200, |second, _| {
+        let flag = json!({"gpu_throttle_reasons": if second % 3 == 2 { 0 } else { 4 }});
+        when(second >= 60, merged(at(900, 690), flag))
+    });
+    assert_finds(without_limit(heavy), &["power-cap:info@0"]);
+}
+
+#[test]
+fn short_pauses_do_not_hide_a_fall() {
+    let story = Story::new(1, 200, |second, _| {
+        let pause = json!({"gpu_utilization_pct": 0, "gpu_power_mw": 90_000});
+        merged(
+            when((60..120).contains(&second), at(300, 100)),
+            when(second % 2 == 1, pause),
+        )
+    });
+    assert_finds(story, LOW);
+}
+
+#[test]
+fn a_gpu_at_rest_that_reads_as_working_has_no_low_clock() {
+    let cold = merged(
+        at(210, 60),
+        json!({"gpu_utilization_pct": 100, "gpu_memory_used_bytes": 0}),
+    );
+    assert_finds(spell(0..50, cold), &[]);
+    assert_finds(
+        spell(
+            0..50,
+            merged(at(210, 40), json!({"gpu_utilization_pct": 55})),
+        ),
+        &[],
+    );
+}
+
+#[test]
+fn without_a_top_clock_only_a_crawl_counts() {
+    let unknown_top = |clock_mhz| {
+        spell(0..201, at(clock_mhz, 300)).with("device", json!({"gpu_clock_sm_max_mhz": null}))
+    };
+    assert_finds(unknown_top(200), LOW);
+    assert_finds(unknown_top(700), &[]);
+}
+
+#[test]
+fn a_window_is_held_against_what_the_gpu_could_do_before_it() {
+    let clock = spell(50..201, at(1200, 300)).phase(100.0, "measure");
+    assert_eq!(findings(&clock.summary("--phase measure")), LOW);
+    assert_eq!(clock.summary("--to 45s")["findings"], json!([]));
+    let link = linked(
+        |second| if second < 50 { (5, 16) } else { (5, 4) },
+        |_| json!({}),
+    );
+    assert_eq!(
+        findings(&link.summary("--from 100s")),
+        ["pcie-link:suspect@0"]
+    );
 }

@@ -170,3 +170,28 @@ fn the_table_agrees_with_the_flags_and_the_verdict() {
         ["unknown"]
     );
 }
+
+#[test]
+fn the_hardware_stepping_in_counts_even_if_utilization_drops_with_it() {
+    let struck = |reasons: u32, watts: u32| {
+        let keys = json!({"gpu_throttle_reasons": reasons, "gpu_utilization_pct": 0, "gpu_power_mw": watts * 1000, "gpu_temperature_c": 92});
+        spell(100..201, keys)
+    };
+    assert_finds(struck(0x48, 280), &["thermal:invalid@0"]);
+    assert_finds(struck(0x88, 280), &["hardware-slowdown:invalid@0"]);
+    assert_finds(struck(0x88, 70), &[]);
+}
+
+#[test]
+fn flags_alone_are_no_answer_from_a_gpu_whose_gauges_have_died() {
+    let gauges = [
+        "gpu_utilization_pct",
+        "gpu_power_mw",
+        "gpu_clock_sm_mhz",
+        "gpu_temperature_c",
+    ];
+    check(&lacking(&gauges, 95..101), "")
+        .exits(3)
+        .says("no full reading after 01:34");
+    check(&lacking(&gauges, 95..100), "").exits(0);
+}

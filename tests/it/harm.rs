@@ -138,3 +138,15 @@ fn a_little_heat_does_not_explain_a_straggler() {
     });
     assert_finds(story, &["thermal:suspect@2", "straggler:suspect@2"]);
 }
+
+#[test]
+fn what_the_cap_costs_a_cool_card_is_not_laid_to_heat() {
+    let story = Story::new(1, 200, |second, _| {
+        let reasons = if second % 3 == 0 { 0x24 } else { 0x4 };
+        when(
+            second > 60,
+            json!({"gpu_throttle_reasons": reasons, "gpu_clock_sm_mhz": 1500, "gpu_power_mw": 690_000}),
+        )
+    });
+    assert_finds(story, &["thermal:info@0", "power-cap:info@0"]);
+}

@@ -175,3 +175,47 @@ fn a_recording_finds_out_a_fast_counter_and_believes_one_that_moves_in_steps() {
         );
     }
 }
+
+#[test]
+fn a_counter_that_was_found_wrong_is_not_believed_again_because_bursts_could_hide_it() {
+    let watts = |second: u32| if second <= 30 { 400 } else { 100 };
+    let story = Story::new(1, 100, |second, _| {
+        let joules: u32 = (1..=second).map(watts).sum();
+        json!({"gpu_power_mw": watts(second) * 1000, "gpu_power_peak_mw": 600_000, "gpu_energy_mj": joules * 3000})
+    });
+    assert_eq!(story.summary("--from 40s")["energy_j"], 6000.0);
+}
+
+#[test]
+fn power_over_the_limit_does_not_overrule_a_possible_counter() {
+    for watts in [1000, 2000] {
+        let story = counting(|_| 500).with("sample", json!({"gpu_power_mw": watts * 1000}));
+        assert_eq!(story.summary("")["energy_j"], 50_000.0);
+    }
+}
+
+#[test]
+fn a_few_long_intervals_at_work_are_enough_to_find_out_a_counter() {
+    let mut story = counting(|_| 700)
+        .with("sample", json!({"gpu_power_mw": 200_000}))
+        .without(|line| line["seq"].as_u64().is_some_and(|seq| seq % 20 != 0));
+    story.lines[0]["interval_s"] = json!(20);
+    assert_eq!(story.summary("")["energy_j"], 20_000.0);
+}
+
+#[test]
+fn a_counter_with_long_steps_gives_a_phase_the_same_energy_alone_as_in_the_table() {
+    let story = counting(|second| if second % 10 == 0 { 5200 } else { 0 })
+        .phase(0.0, "first")
+        .phase(42.0, "short")
+        .phase(45.0, "last");
+    assert_near(&story.summary("")["phases"][1]["energy_j"], 1560.0, 1e-9);
+    assert_near(&story.summary("--phase short")["energy_j"], 1560.0, 1e-9);
+}
+
+#[test]
+fn a_clock_of_0_at_work_is_no_reading() {
+    let summary = spell(100..201, json!({"gpu_clock_sm_mhz": 0})).summary("");
+    assert_eq!(findings(&summary), ["sensor:info@0"]);
+    assert!(not_checked(&summary, "low-clock").contains("only 49 %"));
+}

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::outcome::{Answer, CheckCase};
+use crate::analysis::findings::{Finding, RuleId};
 use crate::analysis::result::{Analysis, Statistics};
 use crate::format::{Kind, Metric, Scope};
 use crate::text::{clause, percent_at_most, unknown_name};
@@ -122,6 +123,14 @@ impl Requirement {
         let quantity = format!("{key}.{}", self.statistic.name);
         let subjects = self.subjects(analysis);
 
+        let mut rules = analysis.findings.iter().map(Finding::rule_id);
+        let has_misreadings = rules.any(|rule| rule == RuleId::Sensor);
+        let doubt = if has_misreadings {
+            ", or not believed"
+        } else {
+            ""
+        };
+
         let mut failures = Vec::new();
         let mut missing = Vec::new();
         if subjects.is_empty() {
@@ -130,7 +139,7 @@ impl Requirement {
         for subject in subjects {
             let name = &subject.name;
             let Some(value) = (self.statistic.value_in)(subject.statistics) else {
-                missing.push(format!("{key} was not recorded for {name}"));
+                missing.push(format!("{key} was not recorded for {name}{doubt}"));
                 continue;
             };
             if !(self.operator.holds)(&value, &self.bound) {

@@ -21,6 +21,13 @@ const FAULT_COUNTERS: MetricSet = MetricSet::of(&[
     Metric::PowerBrake,
 ]);
 
+const MAIN_GAUGES: MetricSet = MetricSet::of(&[
+    Metric::Utilization,
+    Metric::ClockSm,
+    Metric::Power,
+    Metric::Temperature,
+]);
+
 /// What a GPU needs to know of its run.
 #[derive(Clone, Copy, Default)]
 pub(super) struct RunState {
@@ -48,6 +55,7 @@ pub(super) struct GpuTracker {
     meter: Meter,
     last_answer: Option<Answer>,
     has_fault_counters: bool,
+    had_gauges: bool,
     /// When its processes were last listed inside the window.
     listed_at: Option<f64>,
     /// Of the last sample.
@@ -95,6 +103,7 @@ impl GpuTracker {
         let work = gpu
             .load
             .read(sample, step.device, &signs, step.read.seconds());
+        gpu.note_clock(sample);
         gpu.false_heat
             .follow(sample, &signs, work.load, step.read.seconds());
 
@@ -138,11 +147,16 @@ impl GpuTracker {
         if step.is_counted {
             let throttled_s = ledgers.add_observation(&observation);
             timeline.add_throttling(throttled_s);
+        } else if !step.is_selected {
+            ledgers.rules.overhear(&Observation {
+                weight: step.read.seconds(),
+                ..observation
+            });
         }
     }
 
     fn note_answer(&mut self, step: &GpuStep, run: RunState, gpu: &mut Gpu) {
-        if is_blank(step.sample) {
+        if is_blank(step.sample) || self.has_lost_its_gauges(step.sample) {
             if step.is_selected {
                 self.fall_silent();
             }
@@ -159,6 +173,13 @@ impl GpuTracker {
             time: step.time,
             intervals_in_window: run.intervals_in_window,
         });
+    }
+
+    /// All of the main gauges fail, though flags or counters may still answer.
+    fn has_lost_its_gauges(&mut self, sample: &Sample) -> bool {
+        let has_them = !sample.readings.known().and(MAIN_GAUGES).is_empty();
+        self.had_gauges |= has_them;
+        self.had_gauges && !has_them && !sample.brief
     }
 
     /// It was asked, and gave nothing.

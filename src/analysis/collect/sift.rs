@@ -8,8 +8,8 @@ use crate::analysis::findings::sensors::Misreading;
 use crate::format::{Device, Metric, MetricSet, Sample};
 
 /// An H200's peaks reach 1.4 times its limit, and a limit can be set under what a GPU must draw.
-const MOST_OVER_LIMIT: f64 = 3.0;
-/// For a laptop that states no limit. The highest are 175 W, which stays under three times this.
+const MOST_OVER_LIMIT: [(Metric, f64); 2] = [(Metric::Power, 2.0), (Metric::PowerPeak, 3.0)];
+/// For a laptop that states no limit. The highest are 175 W, which stays under twice this.
 const LAPTOP_LIMIT_MW: f64 = 100e3;
 const FULL_UTILIZATION_PCT: f64 = 80.0;
 /// Copies use no SM. They show in these, or leave the power under this share of the limit.
@@ -30,6 +30,7 @@ pub(super) fn sift<'a>(step: &GpuStep<'a>, gpu: &mut Gpu) -> Cow<'a, Sample> {
     for (misreading, metrics) in [
         (Misreading::Zeros, zeros(sample)),
         (Misreading::Power, impossible_power(sample, limit_mw)),
+        (Misreading::Clock, stopped_clock(sample)),
         (Misreading::Activity, dead_activity(sample, limit_mw)),
     ] {
         for metric in metrics.iter() {
@@ -100,14 +101,23 @@ fn zeros(sample: &Sample) -> MetricSet {
 
 fn impossible_power(sample: &Sample, limit_mw: Option<f64>) -> MetricSet {
     let mut impossible = MetricSet::default();
-    for metric in [Metric::Power, Metric::PowerPeak] {
+    for (metric, factor) in MOST_OVER_LIMIT {
         if let (Some(power_mw), Some(limit_mw)) = (sample.get(metric), limit_mw)
-            && power_mw > limit_mw * MOST_OVER_LIMIT
+            && power_mw > limit_mw * factor
         {
             impossible.insert(metric);
         }
     }
     impossible
+}
+
+/// Some GPUs' clocks do read 0 at rest.
+fn stopped_clock(sample: &Sample) -> MetricSet {
+    let is_at_work = sample.get(Metric::Utilization) >= Some(FULL_UTILIZATION_PCT);
+    if is_at_work && sample.get(Metric::ClockSm) == Some(0.0) {
+        return MetricSet::of(&[Metric::ClockSm]);
+    }
+    MetricSet::default()
 }
 
 /// Even one block on one SM shows as some activity.

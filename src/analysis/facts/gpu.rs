@@ -16,7 +16,7 @@ use crate::analysis::findings::sensors::Misreading;
 use crate::analysis::findings::throttling::Throttling;
 use crate::analysis::stats::{LEAST_WEIGHT, Mean, MetricStats};
 use crate::analysis::thresholds::{BRIEF_PCT, BRIEF_S, Thresholds};
-use crate::format::{Device, Metric, MetricSet, Reasons};
+use crate::format::{Device, Metric, MetricSet, Reasons, Sample};
 
 /// A clock under this share of the busy one, or else of the top, is what a slowed GPU would show, or a sleeping one.
 const SLOW_SHARE: f64 = 0.8;
@@ -52,7 +52,6 @@ pub(crate) struct Gpu {
     at_work: Coverage,
     throughout: Coverage,
     pub(crate) busy_clock: Mean,
-    /// In the window, under load or not.
     highest_clock_mhz: Option<f64>,
     pub(crate) throttled: ByCause<Tally>,
     pub(crate) false_heat: FalseHeat,
@@ -110,13 +109,17 @@ impl Gpu {
         self.metrics
             .add_gauges(&sample.readings, MetricSet::GPU, weight);
         self.busy_clock.add(observation.busy_clock(), weight);
-        if observation.get(Metric::ClockSm) > self.highest_clock_mhz {
-            self.highest_clock_mhz = observation.get(Metric::ClockSm);
-        }
         self.add_memory(observation);
         self.add_load(observation);
         self.add_coverage(observation);
         self.throttled.add(observation)
+    }
+
+    /// For every sample, in or out of the window.
+    pub(crate) fn note_clock(&mut self, sample: &Sample) {
+        if sample.get(Metric::ClockSm) > self.highest_clock_mhz {
+            self.highest_clock_mhz = sample.get(Metric::ClockSm);
+        }
     }
 
     fn add_memory(&mut self, observation: &Observation) {

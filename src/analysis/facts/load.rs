@@ -17,6 +17,10 @@ const OVERRULING_SWING_MW: f64 = 150e3;
 const POWER_LAG_S: f64 = 1.5;
 /// Clocks and links take a moment to follow the load.
 const SETTLING_S: f64 = 2.0;
+/// NVIDIA's stay up through a pause of up to this.
+const SHORT_PAUSE_S: f64 = 1.5;
+/// A GPU whose hardware steps in at this share of its limit is not at rest.
+const AWAKE_SHARE_OF_LIMIT: f64 = 0.3;
 
 /// From the least work to the most.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -35,7 +39,7 @@ pub(crate) enum Load {
 #[derive(Clone, Copy)]
 pub(crate) struct Work {
     pub(crate) load: Load,
-    /// It has been steady or busy for long enough that its clock has followed.
+    /// It is steady or busy, and has worked for long enough that its clock has followed.
     pub(crate) is_settled: bool,
     /// Its utilization says idle, and the other readings rule that out.
     pub(crate) belies_utilization: bool,
@@ -55,7 +59,11 @@ pub(crate) struct LoadGauge {
     has_shown_load: bool,
     /// How long the power has been too high for an idle GPU.
     high_power: Spell,
-    steady: Spell,
+    /// How long the hardware has slowed it while it drew more than at rest.
+    braked: Spell,
+    /// How long it has been under load, and how long since it was.
+    awake: Spell,
+    paused_s: f64,
     /// Power has been high, as under load.
     pub(crate) drew_power: bool,
 }
@@ -90,7 +98,9 @@ impl LoadGauge {
             limit_mw: None,
             has_shown_load: false,
             high_power: Spell::SINCE_EVER,
-            steady: Spell::SINCE_EVER,
+            braked: Spell::SINCE_EVER,
+            awake: Spell::SINCE_EVER,
+            paused_s: f64::INFINITY,
             drew_power: false,
         }
     }
@@ -112,17 +122,42 @@ impl LoadGauge {
             Some(percent) => self.with_utilization(percent, sample, is_slowed, seconds),
             None => self.without_utilization(sample, is_slowed),
         };
+        let is_braked = load == Load::Idle && !is_flagged_idle && self.is_braked_awake(sample);
+        if self.braked.follow(is_braked, seconds, POWER_LAG_S) {
+            load = Load::Light;
+        }
         if load > Load::Light && (is_flagged_idle || sample.get(Metric::ClockSm) == Some(0.0)) {
             load = Load::Light;
         }
         Work {
             load,
-            is_settled: self
-                .steady
-                .follow(load >= Load::Steady, seconds, SETTLING_S),
+            is_settled: self.has_settled(load, device, seconds) && load >= Load::Steady,
             belies_utilization: load >= Load::Steady
                 && utilization.is_some_and(|percent| percent < self.loaded_pct),
         }
+    }
+
+    fn has_settled(&mut self, load: Load, device: &Device, seconds: f64) -> bool {
+        let is_at_work = load >= Load::Light;
+        self.paused_s = if is_at_work {
+            0.0
+        } else {
+            self.paused_s + seconds
+        };
+        let is_awake = if device.is_amd() {
+            load >= Load::Steady
+        } else {
+            self.paused_s <= SHORT_PAUSE_S
+        };
+        self.awake.follow(is_awake, seconds, SETTLING_S)
+    }
+
+    fn is_braked_awake(&self, sample: &Sample) -> bool {
+        let is_awake = match (sample.get(Metric::Power), self.limit_mw) {
+            (Some(power_mw), Some(limit_mw)) => power_mw >= limit_mw * AWAKE_SHARE_OF_LIMIT,
+            _ => sample.get(Metric::Temperature).is_some() && !is_cool(sample),
+        };
+        is_awake && sample.flags(Reasons::HW_THERMAL | Reasons::POWER_BRAKE)
     }
 
     fn with_utilization(

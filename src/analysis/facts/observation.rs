@@ -3,7 +3,7 @@
 use super::load::{Load, Work};
 use super::signs::{ByCause, Sign};
 use crate::align::{GpuId, PhaseId, Stretch};
-use crate::format::{Device, Metric, MetricSet, Readings, Sample};
+use crate::format::{Device, Metric, MetricSet, Readings, Reasons, Sample};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Observation<'a> {
@@ -51,21 +51,14 @@ impl Observation<'_> {
         (sign.shows() && self.is_loaded()) || (sign.has_risen && self.follows_load)
     }
 
-    /// Its power limit may be what holds its clock down. A capped GPU can read well under its
-    /// limit, but a flag far under it explains nothing.
-    pub(crate) fn may_be_capped(&self) -> bool {
-        const NEAR_LIMIT: f64 = 0.85;
-        const FAR_UNDER_LIMIT: f64 = 0.4;
-        let is_signalled = self.signs.power.shows();
-        let (Some(power_mw), Some(limit_mw)) = (self.get(Metric::Power), self.power_limit()) else {
-            return is_signalled;
-        };
-        let least_share = if is_signalled {
-            FAR_UNDER_LIMIT
-        } else {
-            NEAR_LIMIT
-        };
-        power_mw >= limit_mw * least_share
+    /// Its power as a share of its limit.
+    pub(crate) fn share_of_limit(&self) -> Option<f64> {
+        Some(self.get(Metric::Power)? / self.power_limit()?)
+    }
+
+    /// Somebody chose its clock.
+    pub(crate) fn is_clock_set(&self) -> bool {
+        self.is_locked || self.sample.flags(Reasons::CLOCKS_SETTING)
     }
 
     pub(crate) fn busy_clock(&self) -> Option<f64> {

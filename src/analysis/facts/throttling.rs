@@ -6,7 +6,8 @@ use super::signs::{ByCause, Sign};
 use crate::analysis::stats::LEAST_WEIGHT;
 
 /// A counter that shows under one part in this many of the flagged time is standing still.
-const MOST_FLAGGED_PER_COUNTED: f64 = 10.0;
+/// Flags that are made from a counter show for at most 20 times as long.
+const MOST_FLAGGED_PER_COUNTED: f64 = 25.0;
 
 impl ByCause<Tally> {
     /// Returns the observation's own throttled seconds.

@@ -61,12 +61,14 @@ pub(crate) enum Expected {
     /// What it worked at otherwise.
     Own(f64),
     Top(f64),
+    /// The least top clock, for a GPU whose own is not known.
+    OfAnyGpu(f64),
 }
 
 impl Expected {
     pub(crate) fn mhz(self) -> f64 {
         match self {
-            Expected::Own(mhz) | Expected::Top(mhz) => mhz,
+            Expected::Own(mhz) | Expected::Top(mhz) | Expected::OfAnyGpu(mhz) => mhz,
         }
     }
 }
@@ -75,9 +77,14 @@ impl LowClock {
     pub(super) fn message(&self, gpu: &str) -> String {
         let against = match self.expected {
             Expected::Own(own) => format!("against {own:.0} otherwise"),
+            Expected::OfAnyGpu(_) => "far under what any GPU works at".to_owned(),
             Expected::Top(top) => {
                 format!("only {} of its top {top:.0}", percent(self.clock_mhz / top))
             }
+        };
+        let harm = match self.expected {
+            Expected::OfAnyGpu(_) => "That can have cost most of that time's work.".to_owned(),
+            _ => self.harm.sentence(),
         };
         format!(
             "{gpu} worked for {} from {} at {:.0} MHz, {against}. {} Look for a leftover clock \
@@ -85,12 +92,12 @@ impl LowClock {
             duration(self.seconds),
             offset(self.since),
             self.clock_mhz,
-            self.harm.sentence(),
+            harm,
         )
     }
 }
 
-/// Hot and slow, with no throttle reasons to say whether for that.
+/// Hot and slow, with no throttle reason that says why.
 #[derive(Clone, Debug)]
 pub(crate) struct Hot {
     pub(crate) seconds: f64,

@@ -36,11 +36,18 @@ impl Harm {
     }
 
     pub(super) fn sentence(self) -> String {
-        let share = if self.0 < LEAST_PRINTED {
-            format!("under {}", percent(LEAST_PRINTED))
-        } else {
-            format!("up to {}", percent(self.0))
-        };
-        format!("That can have cost {share} of its throughput.")
+        let bound = if self.0 < LEAST_PRINTED { "" } else { "up to " };
+        format!(
+            "That can have cost {bound}{} of its throughput.",
+            in_percent(self.0)
+        )
     }
+}
+
+/// For a share that is not 0.
+pub(super) fn in_percent(share: f64) -> String {
+    if share < LEAST_PRINTED {
+        return format!("under {}", percent(LEAST_PRINTED));
+    }
+    percent(share)
 }

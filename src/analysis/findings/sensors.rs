@@ -8,6 +8,7 @@ pub(crate) enum Misreading {
     Zeros,
     Power,
     Utilization,
+    Clock,
     Activity,
 }
 
@@ -52,6 +53,9 @@ impl Sensors {
             Contradiction::Gauge(Misreading::Utilization) => format!(
                 "Its utilization read idle{time} at a power that takes work; the power is believed."
             ),
+            Contradiction::Gauge(Misreading::Clock) => {
+                format!("Its clock read 0 at full utilization{time}; that is left out.")
+            }
             Contradiction::Gauge(Misreading::Activity) => {
                 format!("Its SM activity read 0 at full utilization{time}; that is left out.")
             }

@@ -1,6 +1,6 @@
 //! Evidence that the driver held a GPU's clock down, and for what.
 
-use super::harm::Harm;
+use super::harm::{Harm, in_percent};
 use crate::text::{clause, duration, offset, percent, watts};
 
 /// Time held back by one cause.
@@ -27,7 +27,7 @@ impl Throttling {
         format!(
             "for {}{since} ({} of its work)",
             duration(self.seconds),
-            percent(self.share)
+            in_percent(self.share)
         )
     }
 }

@@ -88,7 +88,7 @@ struct Drift {
 impl Rule for ClockDriftRule {
     fn observe(&mut self, observation: &Observation) {
         let history = self.gpus.of(observation.gpu);
-        if observation.busy_clock().is_none() {
+        if observation.busy_clock().is_none() || observation.is_clock_set() {
             return;
         }
         history.turn_to(observation.phase, &self.thresholds);

@@ -1,4 +1,4 @@
-//! Near the thermal limit and well under the top clock, with no throttle reasons to say why.
+//! Near the thermal limit and well under the top clock, with no throttle reason that says why.
 
 use super::judgement::Judgement;
 use super::per_gpu::PerGpu;
@@ -8,7 +8,7 @@ use crate::analysis::findings::clocks::Hot;
 use crate::analysis::findings::{GpuEvidence, Harm, RuleId};
 use crate::analysis::stats::Mean;
 use crate::analysis::thresholds::{Threshold, Thresholds};
-use crate::format::{Metric, Reasons};
+use crate::format::Metric;
 
 const CORE_C: Threshold = Threshold::new("hot.core_c", 85.0);
 const HOTSPOT_C: Threshold = Threshold::new("hot.hotspot_c", 100.0);
@@ -38,7 +38,7 @@ struct HotRule {
     gpus: PerGpu<HotTime>,
 }
 
-/// Busy and hot, while heat could not be watched.
+/// Busy and hot, with no reason shown.
 #[derive(Clone, Default)]
 struct HotTime {
     clock: Mean,
@@ -49,7 +49,7 @@ struct HotTime {
 impl Rule for HotRule {
     fn observe(&mut self, observation: &Observation) {
         let signs = observation.signs;
-        if signs.thermal.is_watched || signs.thermal.shows() || is_explained(observation) {
+        if signs.thermal.shows() || signs.hardware.shows() || is_explained(observation) {
             return;
         }
         if let Some(clock_mhz) = observation.busy_clock()
@@ -95,11 +95,9 @@ impl HotRule {
 }
 
 fn is_explained(observation: &Observation) -> bool {
-    let is_at_limit = match (observation.get(Metric::Power), observation.power_limit()) {
-        (Some(power_mw), Some(limit_mw)) => power_mw >= limit_mw * AT_LIMIT,
-        _ => false,
-    };
-    is_at_limit || observation.is_locked || observation.sample.flags(Reasons::CLOCKS_SETTING)
+    let is_capped =
+        observation.signs.power.shows() || observation.share_of_limit() >= Some(AT_LIMIT);
+    is_capped || observation.is_clock_set()
 }
 
 impl HotTime {

@@ -14,6 +14,7 @@ use crate::format::{Device, Metric};
 const LEAST_SAMPLES: Threshold = Threshold::new("pcie-link.least_samples", 2.0);
 /// This many generations under what card and slot can do is a fault, even from the start.
 const MOST_GENERATIONS_SHORT: f64 = 2.0;
+const AWAKE_MHZ: f64 = 1000.0;
 
 pub(super) const SPEC: Spec = Spec {
     id: RuleId::PcieLink,
@@ -51,16 +52,11 @@ struct SlowTime {
 impl Rule for PcieLinkRule {
     fn observe(&mut self, observation: &Observation) {
         let history = self.gpus.of(observation.gpu);
-        let is_busy = observation.is_busy() && observation.work.is_settled;
+        let is_busy = needs_its_link(observation);
         if is_busy {
             history.busy_s += observation.weight;
         }
-        // A link that is down reads 0, if at all.
-        let reading = |metric| observation.get(metric).filter(|&value| value > 0.0);
-        let link = Link {
-            generation: reading(Metric::PcieGeneration),
-            lanes: reading(Metric::PcieLanes),
-        };
+        let link = link_of(observation);
         if link.generation.is_none() && link.lanes.is_none() {
             return;
         }
@@ -72,12 +68,13 @@ impl Rule for PcieLinkRule {
                 .short
                 .add(link, possible(observation.device), seconds, time);
         }
-        if link.generation > history.best.generation {
-            history.best.generation = link.generation;
-        }
-        if link.lanes > history.best.lanes {
-            history.best.lanes = link.lanes;
-        }
+        history.note_best(link);
+    }
+
+    fn overhear(&mut self, observation: &Observation) {
+        self.gpus
+            .of(observation.gpu)
+            .note_best(link_of(observation));
     }
 
     fn judge(&self, judgement: &mut Judgement) {
@@ -106,6 +103,33 @@ impl Rule for PcieLinkRule {
             }
         }
     }
+}
+
+impl History {
+    fn note_best(&mut self, link: Link) {
+        if link.generation > self.best.generation {
+            self.best.generation = link.generation;
+        }
+        if link.lanes > self.best.lanes {
+            self.best.lanes = link.lanes;
+        }
+    }
+}
+
+fn link_of(observation: &Observation) -> Link {
+    // A link that is down reads 0, if at all.
+    let reading = |metric| observation.get(metric).filter(|&value| value > 0.0);
+    Link {
+        generation: reading(Metric::PcieGeneration),
+        lanes: reading(Metric::PcieLanes),
+    }
+}
+
+/// Under a part load, only a clock that is up shows that the GPU has left its states of rest.
+fn needs_its_link(observation: &Observation) -> bool {
+    let is_awake =
+        observation.get(Metric::ClockSm) >= Some(AWAKE_MHZ) && !observation.device.is_amd();
+    observation.work.is_settled && (observation.is_busy() || is_awake)
 }
 
 impl SlowTime {

@@ -18,6 +18,10 @@ pub(super) trait Rule: CloneRule + Send {
     /// Each sample in the window, once, however many runs recorded that GPU.
     fn observe(&mut self, _: &Observation) {}
 
+    /// Each sample outside the window, with its whole weight. It can show what the GPU is able
+    /// to do, but is not itself judged. Its counters say nothing.
+    fn overhear(&mut self, _: &Observation) {}
+
     /// Every run's every sample that lists processes, in or out of the window.
     fn list(&mut self, _: &ProcessList) {}
 

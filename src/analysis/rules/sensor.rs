@@ -7,7 +7,7 @@ use crate::analysis::findings::sensors::{Contradiction, Misreading, Sensors};
 use crate::analysis::findings::{GpuEvidence, Level, RuleId};
 use crate::format::Metric;
 
-/// Utilization and activity cover different times, so they can disagree where work begins or ends.
+/// Utilization and the other readings cover different times, so they can disagree where work begins or ends.
 const LEAST_DISAGREEMENT_S: f64 = 5.0;
 
 pub(super) const SPEC: Spec = Spec {
@@ -54,7 +54,7 @@ fn contradictions(gpu: &Gpu) -> Vec<(Contradiction, Episode)> {
         all.push((Contradiction::StillCounter, gpu.energy.standstill));
     }
     for (&misreading, &episode) in &gpu.misreadings {
-        let may_be_timing = matches!(misreading, Misreading::Utilization | Misreading::Activity)
+        let may_be_timing = !matches!(misreading, Misreading::Zeros | Misreading::Power)
             && episode.seconds < LEAST_DISAGREEMENT_S.min(gpu.loaded_s / 2.0);
         if !may_be_timing {
             all.push((Contradiction::Gauge(misreading), episode));

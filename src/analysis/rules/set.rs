@@ -51,6 +51,12 @@ impl RuleSet {
         }
     }
 
+    pub(crate) fn overhear(&mut self, observation: &Observation) {
+        for rule in &mut self.rules {
+            rule.overhear(observation);
+        }
+    }
+
     pub(crate) fn list(&mut self, list: &ProcessList) {
         for rule in &mut self.rules {
             rule.list(list);

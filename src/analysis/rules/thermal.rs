@@ -41,6 +41,8 @@ struct History {
     busy: Clocks,
     /// Apart, since a clock follows a lighter load.
     lighter: Clocks,
+    /// Busy at the power cap while cool, when a low clock is the cap's doing.
+    capped: Clocks,
     has_shown: bool,
     /// In which heat showed: at all, by a flag, and by the hardware's flag.
     hot_s: f64,
@@ -88,16 +90,22 @@ impl History {
     fn add(&mut self, observation: &Observation) {
         let seconds = observation.weight.max(LEAST_WEIGHT);
         let clock = observation.get(Metric::ClockSm).filter(|&mhz| mhz > 0.0);
-        let clocks = if observation.is_busy() {
-            &mut self.busy
-        } else {
-            &mut self.lighter
-        };
         let sign = observation.signs.thermal;
+        let is_capped = observation.signs.power.shows() && is_cool(observation.sample);
+        let clocks = if !observation.is_busy() {
+            &mut self.lighter
+        } else if is_capped && sign.shows() {
+            &mut self.capped
+        } else {
+            &mut self.busy
+        };
         if !sign.shows() {
             clocks.without.add(clock, seconds);
             if !self.has_shown {
                 clocks.before_any.add(clock, seconds);
+            }
+            if is_capped && observation.is_busy() {
+                self.capped.without.add(clock, seconds);
             }
             return;
         }
@@ -118,11 +126,13 @@ impl History {
 
     /// Those in which most of the heat was seen.
     fn main_clocks(&self) -> &Clocks {
-        if self.busy.with_heat.weight() >= self.lighter.with_heat.weight() {
-            &self.busy
-        } else {
-            &self.lighter
+        let mut main = &self.busy;
+        for clocks in [&self.capped, &self.lighter] {
+            if clocks.with_heat.weight() > main.with_heat.weight() {
+                main = clocks;
+            }
         }
+        main
     }
 
     fn evidence(&self, gpu: &Gpu, facts: &Facts, thresholds: &Thresholds) -> Heat {
@@ -157,7 +167,8 @@ impl History {
         if self.hot_s == 0.0 {
             return UNSEEN_LOSS;
         }
-        let clocked_s = self.busy.with_heat.weight() + self.lighter.with_heat.weight();
+        let all = [&self.busy, &self.capped, &self.lighter];
+        let clocked_s: f64 = all.iter().map(|clocks| clocks.with_heat.weight()).sum();
         let clocked = clocked_s / self.hot_s;
         let mut loss = seen_loss * clocked + (1.0 - clocked);
         // A sample shows the slowed clock if it is flagged, or if heat filled its interval.
@@ -171,7 +182,7 @@ impl History {
     /// Its peers' clock if that shows a loss, else its own, else its top.
     fn usual_clock(&self, gpu: &Gpu, facts: &Facts, thresholds: &Thresholds) -> Option<UsualClock> {
         let hot_mhz = self.main_clocks().with_heat.get()?;
-        let own_mhz = [self.main_clocks(), &self.busy, &self.lighter]
+        let own_mhz = [self.main_clocks(), &self.busy]
             .into_iter()
             .find_map(|clocks| clocks.baseline_mhz(thresholds));
         if let Some(peers_mhz) = clock_of_cool_peers(gpu, facts) {
@@ -208,14 +219,17 @@ impl History {
             Some(UsualClock::OfPeers(_) | UsualClock::OwnWhenCool(_))
         );
         let is_flag_unreliable = gpu.false_heat.was_seen() && self.by_hardware_s == 0.0;
-        let looks_healthy =
-            self.flagged_s > 0.0 && self.was_soft_and_cool() && is_near_top(USUAL_SHORTFALL);
+        let was_capped = self.capped.with_heat.weight() >= self.hot_s / 2.0;
+        let looks_healthy = self.flagged_s > 0.0
+            && self.was_soft_and_cool()
+            && (is_near_top(USUAL_SHORTFALL) || was_capped);
         let is_loss_unproved = !has_baseline && (is_flag_unreliable || looks_healthy);
         if is_loss_unproved || gpu.is_brief(&gpu.throttled.thermal, thresholds) {
             level = level.min(Level::Suspect);
         }
-        let may_hide_loss =
-            heat.throttling.share >= LASTING_SHARE && !is_near_top(thresholds.share(HARMLESS_PCT));
+        let may_hide_loss = heat.throttling.share >= LASTING_SHARE
+            && !self.was_soft_and_cool()
+            && !is_near_top(thresholds.share(HARMLESS_PCT));
         if may_hide_loss {
             level = level.max(Level::Suspect);
         }

@@ -83,17 +83,18 @@ impl ErrorLine {
     /// `None` if the line is no error of nvidia-smi's.
     pub(super) fn parse(line: &str) -> Option<ErrorLine> {
         let small = plain(line);
-        if !FAILURES.iter().any(|words| small.contains(words)) {
+        let fault = Fault::named_in(line);
+        if fault.is_none() && !FAILURES.iter().any(|words| small.contains(words)) {
             return None;
         }
         let mut error = ErrorLine {
-            fault: Fault::named_in(line).unwrap_or(Fault::Unreadable),
+            fault: fault.unwrap_or(Fault::Unreadable),
             gpu_index: None,
             pci_address: None,
             text: shorten(line, LONGEST_QUOTE),
         };
         // By the driver's age: `GPU 0000:01:00.0:`, `GPU0000:01:00.0:` or `GPU1: 0000:01:00.0:`.
-        if let Some((_, names)) = small.split_once("for gpu") {
+        if let Some((_, names)) = small.split_once("gpu") {
             for word in names.split_whitespace().take(2) {
                 let name = word.trim_end_matches(':');
                 error.gpu_index = error.gpu_index.or(name.parse().ok());

@@ -5,6 +5,8 @@ use super::power::Draw;
 /// A stretch is judged once it has both. The last may be shorter.
 const LEAST_INTERVALS: u32 = 10;
 const LEAST_S: f64 = 2.0;
+/// Or this many will do at the end, if the GPU was at work at each reading.
+const LEAST_BUSY_INTERVALS: u32 = 3;
 /// Power is a mean over this long, so it trails the counter when the load changes.
 const POWER_LAG_S: f64 = 1.0;
 /// How far the counter may be over the highest readings, or under the lowest. Sound ones agree
@@ -12,8 +14,10 @@ const POWER_LAG_S: f64 = 1.0;
 const TOLERANCE: f64 = 1.3;
 /// The same, where the readings can miss bursts or pauses.
 const WIDE_TOLERANCE: f64 = 2.0;
+/// A counter that was found wrong must come this near to integrated power to be believed again.
+const TOLERANCE_TO_RETURN: f64 = 1.15;
 /// No GPU keeps up this many times its limit, nor any board this much.
-const MOST_OVER_LIMIT: f64 = 1.5;
+const MOST_OVER_LIMIT: f64 = 1.25;
 const MOST_W: f64 = 5000.0;
 
 #[derive(Clone, Default)]
@@ -36,12 +40,14 @@ struct Span {
     intervals: u32,
     seconds: f64,
     counted_j: f64,
+    integrated_j: f64,
     /// Had it drawn the lower, and the higher, of each interval's readings.
     least_j: f64,
     most_j: f64,
     lowest_w: f64,
     highest_w: f64,
     is_dense: bool,
+    is_busy: bool,
     may_hide_bursts: bool,
 }
 
@@ -51,11 +57,13 @@ impl Span {
             intervals: 1,
             seconds: draw.seconds,
             counted_j: 0.0,
+            integrated_j: draw.joules,
             least_j: draw.lowest_w * draw.seconds,
             most_j: draw.highest_w * draw.seconds,
             lowest_w: draw.lowest_w,
             highest_w: draw.highest_w,
             is_dense: draw.is_dense,
+            is_busy: draw.is_busy,
             may_hide_bursts: draw.may_hide_bursts,
         }
     }
@@ -68,16 +76,24 @@ impl Span {
         sum.intervals = sum.intervals.saturating_add(self.intervals);
         sum.seconds += self.seconds;
         sum.counted_j += self.counted_j;
+        sum.integrated_j += self.integrated_j;
         sum.least_j += self.least_j;
         sum.most_j += self.most_j;
         sum.lowest_w = sum.lowest_w.min(self.lowest_w);
         sum.highest_w = sum.highest_w.max(self.highest_w);
         sum.is_dense &= self.is_dense;
+        sum.is_busy &= self.is_busy;
         sum.may_hide_bursts |= self.may_hide_bursts;
     }
 
     fn is_full(&self) -> bool {
         self.intervals >= LEAST_INTERVALS && self.seconds >= LEAST_S
+    }
+
+    fn matches_closely(&self) -> bool {
+        let close =
+            self.integrated_j / TOLERANCE_TO_RETURN..=self.integrated_j * TOLERANCE_TO_RETURN;
+        close.contains(&self.counted_j)
     }
 
     fn agrees_within(&self, tolerance: f64) -> bool {
@@ -137,9 +153,13 @@ impl Audit {
         let is_possible = counted_j <= most_w * counted_s.max(LEAST_S);
         match compared {
             Some(span) => {
-                // Power that is as far over the limit says that the limit is wrong.
-                let is_borne_out = span.seconds >= counted_s && span.agrees_within(TOLERANCE);
-                self.was_believed = Some((is_possible || is_borne_out) && self.agrees(&span));
+                let is_believed = if span.integrated_j <= most_w * span.seconds {
+                    is_possible && self.agrees(&span)
+                } else {
+                    // Where both are that far over the limit, the limit is what is wrong.
+                    is_possible || span.matches_closely()
+                };
+                self.was_believed = Some(is_believed);
                 self.highest_w = self.highest_w.max(span.highest_w);
             }
             // Without power readings, nothing can clear a counter that was found wrong.
@@ -149,9 +169,10 @@ impl Audit {
 
     fn agrees(&self, span: &Span) -> bool {
         if !self.is_believed() {
-            return span.agrees_within(TOLERANCE);
+            return span.matches_closely();
         }
-        let is_enough = span.is_full() || (span.is_dense && span.seconds >= LEAST_S);
+        let is_telling = span.is_dense || (span.is_busy && span.intervals >= LEAST_BUSY_INTERVALS);
+        let is_enough = span.is_full() || (is_telling && span.seconds >= LEAST_S);
         if !is_enough {
             return true;
         }

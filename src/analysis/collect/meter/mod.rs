@@ -65,10 +65,12 @@ impl Meter {
         self.waiting.push(Entry {
             ticks,
             count,
-            for_totals: self.for_totals.book(count, drawn_j, ticks, &step.window),
+            for_totals: self
+                .for_totals
+                .book(count, drawn_j, &step.ticks, &step.window),
             for_phases: self
                 .for_phases
-                .book(count, drawn_j, ticks, &step.phases_window),
+                .book(count, drawn_j, &step.ticks, &step.phases_window),
         });
         self.follow_standstill(count, step, &mut gpu.energy);
 
@@ -118,7 +120,7 @@ impl Meter {
         for entry in self.waiting.drain(..) {
             if is_believed {
                 entry.book_by_counter(energy);
-                timeline.add_joules(entry.for_phases.by_counter.joules, entry.ticks);
+                entry.spread_count(timeline);
             } else {
                 entry.book_by_power(energy);
                 timeline.add_joules(entry.for_phases.by_power.joules, entry.ticks);
@@ -128,6 +130,22 @@ impl Meter {
 }
 
 impl Entry {
+    /// What a rise adds to the power's figures belongs to all the time since the last one.
+    fn spread_count(&self, timeline: &mut Timeline) {
+        let Bookings {
+            by_counter,
+            by_power,
+        } = self.for_phases;
+        match self.count {
+            Count::Rose { since, .. } if since < self.ticks.from => {
+                timeline.add_joules(by_power.joules, self.ticks);
+                let counted = Stretch::new(since, self.ticks.to);
+                timeline.add_joules(by_counter.joules - by_power.joules, counted);
+            }
+            _ => timeline.add_joules(by_counter.joules, self.ticks),
+        }
+    }
+
     fn book_by_counter(&self, energy: &mut Energy) {
         let Bookings {
             by_counter,

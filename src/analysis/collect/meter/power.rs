@@ -7,7 +7,7 @@ use crate::format::{Metric, Sample};
 /// The driver's buffer of peaks reaches back about this far.
 const LONGEST_DENSE_S: f64 = 2.5;
 /// From this utilization at both ends of an interval, the samples show the work itself.
-const BUSY_PCT: f64 = 80.0;
+const BUSY_PCT: f64 = 50.0;
 
 /// What the power readings say of one interval.
 #[derive(Clone, Copy)]
@@ -19,6 +19,8 @@ pub(super) struct Draw {
     /// Between its ends too, if the driver says so.
     pub(super) highest_w: f64,
     pub(super) is_dense: bool,
+    /// At both ends.
+    pub(super) is_busy: bool,
     /// A burst of work could lie between the readings.
     pub(super) may_hide_bursts: bool,
 }
@@ -52,6 +54,7 @@ impl Integrator {
             lowest_w: last_w.min(now_w),
             highest_w: last_w.max(now_w).max(peak_mw.unwrap_or(0.0) / 1e3),
             is_dense,
+            is_busy: was_busy && is_busy,
             may_hide_bursts: !(is_dense && shows_the_work),
         })
     }

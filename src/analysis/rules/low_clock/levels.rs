@@ -3,73 +3,70 @@
 
 use std::collections::BTreeMap;
 
-use super::work_time::WorkTime;
+use super::excuse::{Bounds, Excuse};
+use super::work_time::{WorkTime, top_of};
+use crate::align::Stretch;
 use crate::analysis::facts::{Gpu, Observation, Seen};
 use crate::analysis::findings::clocks::{Expected, LowClock};
-use crate::format::{Metric, Reasons};
+use crate::format::Metric;
 
 const LEVEL_MHZ: f64 = 25.0;
 /// A GPU's own clock is the mean of this much of its fastest time, or of this share if more.
 const LEAST_FAST_S: f64 = 5.0;
 const FAST_SHARE: f64 = 0.02;
-/// A heavier kernel at the cap lowers the clock, and draws at least this share of the power.
-const AS_MUCH_POWER: f64 = 0.9;
-/// With no cap to blame, a clock is low from this many times the usual share of the top.
-const STRICTER: f64 = 1.25;
-/// Beside the flag, this share of its limit shows that a GPU is far from capped.
-const FAR_FROM_LIMIT: f64 = 0.6;
-
-#[derive(Clone, Copy)]
-pub(super) struct Bounds {
-    pub(super) share_of_top: f64,
-    pub(super) least_fall: f64,
-}
-
-/// What else could explain a low clock.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Excuse {
-    /// Busy, not flagged as capped, and not known to draw much.
-    None,
-    /// Not flagged as capped, though it draws much of its limit.
-    HighPower,
-    /// No flag could show a cap.
-    UnseenCap,
-    /// Steady, but not busy.
-    PartLoad,
-    /// At its power limit, or held to the clock of its group.
-    Held,
-}
+/// The cap's flag comes and goes while the cap holds.
+const CAP_LINGERS_S: f64 = 5.0;
 
 #[derive(Clone, Default)]
 pub(super) struct Levels {
     /// By the clock in steps of `LEVEL_MHZ`.
     times: BTreeMap<(u32, Excuse), WorkTime>,
+    /// When the cap last showed.
+    capped_at: Option<f64>,
 }
 
 impl Levels {
     pub(super) fn add(&mut self, observation: &Observation) {
-        // AMD's governor lowers the clock on purpose under a part load.
-        let should_be_fast = observation.is_busy() || !observation.device.is_amd();
+        let Stretch { from, to } = observation.stretch;
+        if observation.signs.power.shows() {
+            self.capped_at = Some(to);
+        }
         if observation.work.is_settled
-            && should_be_fast
             && let Some(clock_mhz) = observation.get(Metric::ClockSm)
         {
-            let key = ((clock_mhz / LEVEL_MHZ) as u32, Excuse::of(observation));
+            let shows_cap = self
+                .capped_at
+                .is_some_and(|time| from - time < CAP_LINGERS_S);
+            let key = (
+                (clock_mhz / LEVEL_MHZ) as u32,
+                Excuse::of(observation, shows_cap),
+            );
             self.times.entry(key).or_default().add(observation);
         }
     }
 
-    pub(super) fn slow_time(&self, gpu: &Gpu, bounds: Bounds) -> Option<(LowClock, Seen)> {
-        let fast = self.fastest_time();
+    pub(super) fn slow_time(
+        &self,
+        outside: &Levels,
+        gpu: &Gpu,
+        bounds: Bounds,
+    ) -> Option<(LowClock, Seen)> {
+        let mut fast = self.fastest_time();
+        let fast_outside = outside.fastest_time();
+        if fast_outside.clock.weight() >= LEAST_FAST_S
+            && fast_outside.clock.get() > fast.clock.get()
+        {
+            fast = fast_outside;
+        }
         let mut slow = WorkTime::default();
         for (&(_, excuse), time) in &self.times {
-            if excuse.is_too_slow(time, &fast, gpu, bounds) {
+            if excuse.falls_short(time, &fast, gpu, bounds) {
                 slow.merge(time);
             }
         }
         let expected = match fast.clock.get() {
-            Some(own_mhz) if has_fallen(&slow, &fast, bounds.least_fall) => Expected::Own(own_mhz),
-            _ => Expected::Top(gpu.top_mhz()?),
+            Some(own_mhz) if slow.has_fallen(&fast, bounds.least_fall) => Expected::Own(own_mhz),
+            _ => top_of(gpu),
         };
         slow.against(expected, gpu)
     }
@@ -86,52 +83,4 @@ impl Levels {
         }
         fast
     }
-}
-
-impl Excuse {
-    fn of(observation: &Observation) -> Excuse {
-        let draws_much = match (observation.get(Metric::Power), observation.power_limit()) {
-            (Some(power_mw), Some(limit_mw)) => power_mw >= limit_mw * FAR_FROM_LIMIT,
-            _ => false,
-        };
-        if observation.may_be_capped() || observation.sample.flags(Reasons::SYNC_BOOST) {
-            Excuse::Held
-        } else if !observation.is_busy() {
-            Excuse::PartLoad
-        } else if !observation.signs.power.is_watched {
-            Excuse::UnseenCap
-        } else if draws_much {
-            Excuse::HighPower
-        } else {
-            Excuse::None
-        }
-    }
-
-    fn is_too_slow(self, time: &WorkTime, fast: &WorkTime, gpu: &Gpu, bounds: Bounds) -> bool {
-        let is_low = time.is_under(bounds.share_of_top, gpu);
-        let has_fallen = has_fallen(time, fast, bounds.least_fall);
-        let draws_less = match (time.power.get(), fast.power.get()) {
-            (Some(slow_mw), Some(fast_mw)) => slow_mw < fast_mw * AS_MUCH_POWER,
-            _ => false,
-        };
-        match self {
-            Excuse::None => has_fallen || time.is_under(bounds.share_of_top * STRICTER, gpu),
-            Excuse::HighPower => has_fallen || is_low,
-            Excuse::UnseenCap => has_fallen && draws_less,
-            Excuse::PartLoad => is_low || has_fallen_far(time, fast, bounds),
-            Excuse::Held => false,
-        }
-    }
-}
-
-fn has_fallen(time: &WorkTime, fast: &WorkTime, least_fall: f64) -> bool {
-    match (time.clock.get(), fast.clock.get()) {
-        (Some(clock_mhz), Some(fast_mhz)) => clock_mhz <= fast_mhz * (1.0 - least_fall),
-        _ => false,
-    }
-}
-
-/// A clock that follows a part load falls a little by itself.
-fn has_fallen_far(time: &WorkTime, fast: &WorkTime, bounds: Bounds) -> bool {
-    has_fallen(time, fast, 2.0 * bounds.least_fall)
 }

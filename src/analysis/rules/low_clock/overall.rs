@@ -1,12 +1,9 @@
 //! The mean clock of all busy time, capped or not. A sick card can sit at its full power limit
 //! with a quarter of its clock.
 
-use super::work_time::WorkTime;
+use super::work_time::{LOWERED_LIMIT, WorkTime, top_of};
 use crate::analysis::facts::{Gpu, Observation, Seen};
-use crate::analysis::findings::clocks::{Expected, LowClock};
-
-/// A limit under this share of the default, or of the highest seen, was lowered on purpose.
-const LOWERED_LIMIT: f64 = 0.95;
+use crate::analysis::findings::clocks::LowClock;
 
 #[derive(Clone, Default)]
 pub(super) struct Overall {
@@ -43,6 +40,6 @@ impl Overall {
         if !self.busy.is_under(share_of_top, gpu) {
             return None;
         }
-        self.busy.against(Expected::Top(gpu.top_mhz()?), gpu)
+        self.busy.against(top_of(gpu), gpu)
     }
 }
