@@ -21,10 +21,22 @@ pub(super) fn parse_sample(line: &str) -> Option<Sample> {
 
     let mut sample = keys.sample;
     let is_sample = keys.has_type || !sample.readings.offered().is_empty();
-    if is_sample && complete(&mut sample) {
-        return Some(sample);
+    if !is_sample || !complete(&mut sample) {
+        return None;
     }
-    None
+    if keys.is_padded {
+        forget_nulls(&mut sample);
+    }
+    Some(sample)
+}
+
+/// Where every missing key has become null, a null no longer says that a reading failed.
+fn forget_nulls(sample: &mut Sample) {
+    let readings = &mut sample.readings;
+    readings.remove(readings.offered().without(readings.known()));
+    if sample.processes().is_none() {
+        sample.processes = List::Absent;
+    }
 }
 
 /// The keys of one line, taken in as serde meets them, so that no tree of the line is built.
@@ -33,6 +45,8 @@ struct SampleKeys {
     sample: Sample,
     /// The line says that it is a sample.
     has_type: bool,
+    /// It has been a row of a table, and has the other lines' keys as null.
+    is_padded: bool,
 }
 
 /// Borrowed from the line, unless it has an escape.
@@ -42,6 +56,8 @@ struct KeyName<'a>(#[serde(borrow)] Cow<'a, str>);
 #[derive(Clone, Copy)]
 enum Key {
     Type,
+    /// Only a `run` line has a value for it.
+    Format,
     Unix,
     Elapsed,
     Late,
@@ -60,6 +76,7 @@ impl Key {
     fn named(name: &str) -> Option<Key> {
         let key = match name {
             "type" => Key::Type,
+            "format" => Key::Format,
             "unix" => Key::Unix,
             "elapsed_s" => Key::Elapsed,
             "late_s" => Key::Late,
@@ -108,6 +125,7 @@ impl SampleKeys {
             Key::Type if value == "sample" => self.has_type = true,
             Key::Type if value.is_null() => {}
             Key::Type => return Err(Misfit),
+            Key::Format => self.is_padded = value.is_null(),
             Key::Unix => sample.unix = number(&value)?,
             Key::Elapsed => sample.elapsed_s = number(&value)?,
             Key::Late => sample.late_s = number(&value)?.unwrap_or(0.0),
