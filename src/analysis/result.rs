@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::findings::{Finding, NotChecked};
+use super::stats::Repeats;
 use crate::format::number::plain_numbers;
 use crate::format::{Device, Event, HostInfo, MemoryPressure, Metric, Reasons};
 
@@ -76,6 +77,27 @@ pub struct Analysis {
     /// Those of `host_metrics` that were read for too little of the time, each with that share.
     #[serde(skip)]
     pub(crate) partly_read: Vec<(Metric, f64)>,
+    #[serde(skip)]
+    pub(crate) pace: Option<Pace>,
+    /// The job went on after the window, so `duration_s` says nothing of how long it took.
+    #[serde(skip)]
+    pub(crate) outlasts_window: bool,
+}
+
+/// How the GPUs worked, over the window or a phase. Those that did next to nothing are left out.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pace {
+    pub(crate) working_gpus: usize,
+    /// The share of the time in which a kernel ran, from 0 to 1: of all, and of the busiest.
+    pub(crate) working_share: f64,
+    pub(crate) highest_working_share: f64,
+    /// While working: of all, and of the slowest. `None` if it was not read for enough of that.
+    pub(crate) clock_mhz: Option<f64>,
+    pub(crate) slowest_clock_mhz: Option<f64>,
+    /// Of the slowest.
+    pub(crate) memory_clock_mhz: Option<f64>,
+    /// The share of the memory's bandwidth that was used while working.
+    pub(crate) dram_activity: Option<f64>,
 }
 
 /// Whether the number can be trusted.
@@ -240,6 +262,16 @@ pub struct PhaseSummary {
     /// Marks are known or feared to be missing from some count.
     #[serde(skip)]
     pub(crate) has_short_counts: bool,
+    /// What each mark added to a count, and every value that a result had.
+    #[serde(skip)]
+    pub(crate) count_marks: BTreeMap<String, Repeats>,
+    #[serde(skip)]
+    pub(crate) result_values: BTreeMap<String, Repeats>,
+    #[serde(skip)]
+    pub(crate) pace: Option<Pace>,
+    /// Some of its time is out of the window.
+    #[serde(skip)]
+    pub(crate) is_cut: bool,
 }
 
 /// How repeats differ.
@@ -339,6 +371,7 @@ impl GpuSummary {
 impl PhaseSummary {
     /// In `spread`.
     pub(crate) const DURATION_KEY: &str = "duration_s";
+    pub(crate) const ENERGY_KEY: &str = "energy_j";
 
     pub(crate) fn statistics(&self, metric: Metric) -> Statistics {
         self.metrics.get(metric.key()).copied().unwrap_or_default()

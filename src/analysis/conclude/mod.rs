@@ -44,10 +44,15 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     let gpus = gpus::summaries(&facts, &thresholds);
     let energy_j = total_energy(&gpus);
     let has_lost_marks = phases.has_lost_marks();
+    let pace = phases.pace();
     let phases = phases.summaries(outline, energy_j);
     let duration_s = match outline.selected_phase {
         Some(_) => phases.first().map(|phase| phase.duration_s),
         None => window_length(&facts, outline.bounds),
+    };
+    let outlasts_window = match outline.selected_phase {
+        Some(_) => phases.iter().any(|phase| phase.is_cut),
+        None => goes_on_after(&facts, outline.bounds),
     };
     let runs: Vec<RunOverview> = facts.runs.iter().map(|run| run.overview.clone()).collect();
     let deciding_run = deciding_run(&runs, &facts.account);
@@ -85,6 +90,8 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
         has_lost_marks,
         has_late_marks: outline.late_marks.matter(),
         is_window_whole,
+        pace,
+        outlasts_window,
     }
 }
 
@@ -152,6 +159,11 @@ fn total_errors(runs: &[RunFacts]) -> BTreeMap<String, u64> {
         }
     }
     errors
+}
+
+fn goes_on_after(facts: &Facts, bounds: Stretch) -> bool {
+    let mut spans = facts.runs.iter().filter_map(|run| run.span);
+    spans.any(|span| span.to > bounds.to)
 }
 
 /// The time inside the bounds in which any run was going. `None` if no run has times.

@@ -16,6 +16,7 @@ mod seen;
 mod signs;
 mod throttling;
 mod view;
+mod work;
 
 pub(super) use coverage::Watch;
 pub(super) use energy::{Energy, Episode};

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::observation::Observation;
+use super::work::WorkDone;
 use crate::align::PhaseId;
 use crate::analysis::result::PhaseSummary;
 use crate::analysis::stats::{LEAST_WEIGHT, Range, Repeats, tidy};
@@ -46,17 +47,27 @@ struct Stays {
     repeats: u64,
 }
 
+/// A count or a result.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Reported {
+    /// A count's sum, or a result's last value.
+    pub(super) value: f64,
+    /// What each mark gave.
+    pub(super) marks: Repeats,
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Phase {
     /// Some of its time is out of view, while a count may be for all of it.
     pub(super) is_cut: bool,
     /// Marks in the window that added to its counts.
     pub(super) count_marks: u64,
-    pub(super) counts: BTreeMap<String, f64>,
+    pub(super) counts: BTreeMap<String, Reported>,
     /// The counts that lack a malformed mark.
     pub(super) short_counts: BTreeSet<String>,
-    pub(super) results: BTreeMap<String, f64>,
+    pub(super) results: BTreeMap<String, Reported>,
     pub(super) joules: f64,
+    pub(super) work: WorkDone,
     gauges: [Range; GAUGES.len()],
     /// In the runs that are over.
     earlier: Stays,
@@ -73,6 +84,7 @@ pub(super) struct Phase {
 
 impl Phase {
     pub(super) fn add_gauges(&mut self, observation: &Observation) {
+        self.work.add(observation);
         for (range, metric) in self.gauges.iter_mut().zip(GAUGES) {
             if let Some(value) = observation.get(metric) {
                 range.add(value, observation.weight.max(LEAST_WEIGHT));
@@ -127,8 +139,8 @@ impl Phase {
             repeats: self.earlier.repeats,
             duration_s: tidy(self.earlier.seconds),
             energy_j: None,
-            counts: self.counts.clone(),
-            results: self.results.clone(),
+            counts: by_key(&self.counts, |count| count.value),
+            results: by_key(&self.results, |result| result.value),
             counts_per_s: BTreeMap::new(),
             energy_per_count_j: BTreeMap::new(),
             spread: BTreeMap::new(),
@@ -136,6 +148,10 @@ impl Phase {
             power_capped_repeats: self.capped.clone(),
             metrics: BTreeMap::new(),
             has_short_counts: !self.short_counts.is_empty(),
+            count_marks: by_key(&self.counts, |count| count.marks),
+            result_values: by_key(&self.results, |result| result.marks),
+            pace: self.work.pace(),
+            is_cut: self.is_cut,
         };
         if let Some(spread) = self.durations.spread() {
             summary
@@ -145,7 +161,9 @@ impl Phase {
         if has_energy {
             summary.energy_j = Some(tidy(self.joules));
             if let Some(spread) = self.energies.spread() {
-                summary.spread.insert("energy_j".into(), spread);
+                summary
+                    .spread
+                    .insert(PhaseSummary::ENERGY_KEY.into(), spread);
             }
         }
         if self.has_rates() {
@@ -159,6 +177,17 @@ impl Phase {
         }
         summary
     }
+}
+
+fn by_key<T>(
+    numbers: &BTreeMap<String, Reported>,
+    part: fn(&Reported) -> T,
+) -> BTreeMap<String, T> {
+    let mut parts = BTreeMap::new();
+    for (key, number) in numbers {
+        parts.insert(key.clone(), part(number));
+    }
+    parts
 }
 
 /// Ranks can name the same repeat, and in any order.

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::observation::Observation;
-use super::phase::{Phase, Repeat};
+use super::phase::{Phase, Repeat, Reported};
+use super::work::WorkDone;
 use crate::align::{Outline, PhaseId, PhaseNames};
-use crate::analysis::result::PhaseSummary;
+use crate::analysis::result::{Pace, PhaseSummary};
 use crate::format::Mark;
 
 /// Counts and results, over all phases.
@@ -33,16 +34,16 @@ impl NumberBudget {
     /// Adds the key if it is new and there is room.
     fn entry<'a>(
         &mut self,
-        numbers: &'a mut BTreeMap<String, f64>,
+        numbers: &'a mut BTreeMap<String, Reported>,
         key: &str,
-    ) -> Option<&'a mut f64> {
+    ) -> Option<&'a mut Reported> {
         if !numbers.contains_key(key) {
             if self.used == MOST_NUMBERS || key.len() > LONGEST_KEY_BYTES {
                 self.has_refused = true;
                 return None;
             }
             self.used += 1;
-            numbers.insert(key.to_owned(), 0.0);
+            numbers.insert(key.to_owned(), Reported::default());
         }
         numbers.get_mut(key)
     }
@@ -85,14 +86,16 @@ impl Phases {
         if !mark.counts.is_empty() {
             phase.count_marks += 1;
         }
-        for (key, amount) in &mark.counts {
+        for (key, &amount) in &mark.counts {
             if let Some(count) = self.numbers.entry(&mut phase.counts, key) {
-                *count += amount;
+                count.value += amount;
+                count.marks.add(amount);
             }
         }
         for (key, &value) in &mark.results {
             if let Some(result) = self.numbers.entry(&mut phase.results, key) {
-                *result = value;
+                result.value = value;
+                result.marks.add(value);
             }
         }
     }
@@ -110,6 +113,15 @@ impl Phases {
         for phase in &mut self.all {
             phase.end_run(is_beside_earlier);
         }
+    }
+
+    /// Over all of them, which is the whole window.
+    pub(crate) fn pace(&self) -> Option<Pace> {
+        let mut work = WorkDone::default();
+        for phase in &self.all {
+            work.merge(&phase.work);
+        }
+        work.pace()
     }
 
     pub(crate) fn has_counts(&self) -> bool {
