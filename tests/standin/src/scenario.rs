@@ -64,6 +64,8 @@ pub(crate) struct Gpu {
     /// The counter moves only this often. An H200's does every 0.1 s.
     pub energy_step_s: Option<f64>,
     pub has_gpm: bool,
+    /// By default, 0.4 of `utilization`.
+    pub dram_activity_pct: Option<f64>,
     /// GPM answers NaN, as a success.
     pub blanks_gpm: bool,
     /// 1 asks for a reset, 2 for a reboot, 3 and 4 to be drained. All readings go on.
@@ -108,6 +110,7 @@ impl Default for Gpu {
             energy_scale: 1.0,
             energy_step_s: None,
             has_gpm: true,
+            dram_activity_pct: None,
             blanks_gpm: false,
             recovery_action: 0,
             refused_events: 0,

@@ -108,10 +108,13 @@ extern "C" fn nvmlEventSetWait_v2(_set: usize, out: Out<EventData>, _timeout_ms:
     })
 }
 
+const DRAM_ACTIVITY: u32 = 10;
+
 #[derive(Default)]
 struct GpmSample {
     taken_at: f64,
     utilization: f64,
+    dram_activity_pct: Option<f64>,
 }
 
 #[repr(C)]
@@ -163,6 +166,7 @@ extern "C" fn nvmlGpmSampleGet(handle: Handle, sample: Out<GpmSample>) -> Code {
             GpmSample {
                 taken_at: world.now,
                 utilization,
+                dram_activity_pct: gpu.dram_activity_pct,
             },
         )
     })
@@ -185,7 +189,7 @@ extern "C" fn nvmlGpmMetricsGet(query: Out<GpmQuery>) -> Code {
             let shares = [
                 (2, 0.9),
                 (5, 0.6),
-                (10, 0.4),
+                (DRAM_ACTIVITY, 0.4),
                 (20, 2.0),
                 (21, 3.0),
                 (60, 50.0),
@@ -194,7 +198,10 @@ extern "C" fn nvmlGpmMetricsGet(query: Out<GpmQuery>) -> Code {
             match shares.iter().find(|(id, _)| *id == metric.id) {
                 Some((_, share)) => {
                     metric.code = 0;
-                    metric.value = share * newer.utilization;
+                    metric.value = match newer.dram_activity_pct {
+                        Some(percent) if metric.id == DRAM_ACTIVITY => percent,
+                        _ => share * newer.utilization,
+                    };
                 }
                 None => {
                     metric.code = NOT_SUPPORTED;
