@@ -7,6 +7,7 @@
 //! - [`analyze`] gives the verdict, the findings and the statistics. [`Analysis::builder`] does so
 //!   for a phase, a window or other thresholds.
 //! - [`Check`] passes or fails an analysis.
+//! - [`compare`] says whether a change was the code or the machine, and [`Compare`] does so on other terms.
 //!
 //! The library installs no signal handlers and prints nothing. Turn off the default feature `cli`
 //! to leave out what only the `gpu-record` program needs. The recorder and the monitor are there
@@ -44,8 +45,9 @@ mod text;
 mod wrap;
 
 pub use analysis::{
-    Analysis, Answer, Check, CheckCase, CheckOutcome, EnergySource, Finding, GpuSummary, Happening,
-    Level, NotChecked, PhaseSummary, RunOverview, Spread, Statistics, ThrottledTime, Verdict,
+    Analysis, Answer, Better, Change, Check, CheckCase, CheckOutcome, Compare, Comparison,
+    Conclusion, EnergySource, Finding, GpuSummary, Happening, Level, NotChecked, PhaseSummary,
+    RunOverview, Spread, Statistics, ThrottledTime, Verdict,
 };
 /// The program's entry point. Not part of the library's interface.
 #[cfg(feature = "cli")]
@@ -56,7 +58,7 @@ pub use format::{
     Device, Event, GpuProcess, GpuStatus, HostInfo, Mark, MemoryPressure, Metric, MigInstance,
     Owner, ProcessKind, Record, Run, RunSummary, Sample, Snapshot,
 };
-pub use offline::{AnalysisBuilder, analyze};
+pub use offline::{AnalysisBuilder, analyze, compare};
 pub use read::Reader;
 #[cfg(target_os = "linux")]
 pub use record::monitor::{Monitor, MonitorBuilder};

@@ -6,9 +6,10 @@ use std::time::{Duration, SystemTime};
 
 use crate::Error;
 use crate::align::{Aligner, Bound, LateMarks, Selection, Settings};
+use crate::analysis::series::Charts;
 use crate::analysis::thresholds::Thresholds;
 use crate::analysis::tuning::Tuning;
-use crate::analysis::{Analysis, Analyzed, Analyzer};
+use crate::analysis::{Analysis, Analyzed, Analyzer, Compare, Comparison};
 use crate::read::{Catalogue, Hints, Job, Meter, OnSurprise, unmetered};
 
 /// What is asked about a job.
@@ -21,7 +22,45 @@ pub(crate) struct Query {
     pub(crate) wants_charts: bool,
 }
 
+/// The repeats of one benchmark.
+#[derive(Default)]
+pub(crate) struct Repeats {
+    /// At least one.
+    pub(crate) analyses: Vec<Analysis>,
+    /// The first one's, if charts are wanted.
+    pub(crate) charts: Option<Charts>,
+    /// Of files that were not used.
+    pub(crate) remarks: Vec<String>,
+}
+
 impl Query {
+    /// Runs that do not overlap in time are repeats, unless they are to be merged.
+    pub(crate) fn repeats(&self, files: &Catalogue, meter: &Meter) -> Result<Repeats, Error> {
+        let jobs = if self.merge {
+            vec![files.job(true, meter)?]
+        } else {
+            files.repeats(meter)?
+        };
+        let mut query = self.clone();
+        let mut repeats = Repeats::default();
+        for (number, job) in jobs.iter().enumerate() {
+            let is_dispensable = job.is_earlier_attempt() && number + 1 < jobs.len();
+            if is_dispensable && let Some(name) = unfinished(job, meter)? {
+                repeats.remarks.push(format!(
+                    "{name} is no repeat: it did not finish, and its job was run again"
+                ));
+                continue;
+            }
+            let analyzed = query.answer_for(job, meter)?;
+            query.wants_charts = false;
+            repeats.remarks.extend(job.account.doubts.iter().cloned());
+            repeats.remarks.extend(job.account.notes.iter().cloned());
+            repeats.analyses.push(analyzed.analysis);
+            repeats.charts = repeats.charts.or(analyzed.charts);
+        }
+        Ok(repeats)
+    }
+
     /// Of all the files as one job.
     pub(crate) fn answer(&self, files: &Catalogue, meter: &Meter) -> Result<Analyzed, Error> {
         if let Some(job) = files.job_at_a_glance(self.merge) {
@@ -78,6 +117,16 @@ impl Query {
     }
 }
 
+/// The job's first file, if its command failed or its recording breaks off. All of it is looked at,
+/// since it may not have reached the phase that is compared.
+fn unfinished(job: &Job, meter: &Meter) -> Result<Option<String>, Error> {
+    let whole = Query::default().answer_for(job, meter)?.analysis;
+    if whole.has_failed() || !whole.complete {
+        return Ok(Some(whole.path));
+    }
+    Ok(None)
+}
+
 fn feed(
     analyzer: &mut Analyzer,
     job: &Job,
@@ -105,6 +154,17 @@ fn feed(
 /// ```
 pub fn analyze(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Analysis, Error> {
     Analysis::builder().analyze(paths)
+}
+
+/// Compares two files, or two folders of repeats, as `gpu-record compare` does. `a` is the baseline.
+///
+/// For a phase, another tolerance or a score, see [`Compare`].
+pub fn compare(a: impl AsRef<Path>, b: impl AsRef<Path>) -> Result<Comparison, Error> {
+    let builder = Analysis::builder();
+    let mut comparison = Compare::new().apply(&builder.repeats(&a)?, &builder.repeats(&b)?)?;
+    comparison.sides.a.path = a.as_ref().display().to_string();
+    comparison.sides.b.path = b.as_ref().display().to_string();
+    Ok(comparison)
 }
 
 impl Analysis {
@@ -195,6 +255,13 @@ impl AnalysisBuilder {
             .collect();
         let files = Catalogue::open(&paths, &Hints::default())?;
         Ok(query.answer(&files, &unmetered())?.analysis)
+    }
+
+    /// Reads a file or a folder as the repeats of one benchmark, for [`Compare::apply`].
+    pub fn repeats(&self, path: impl AsRef<Path>) -> Result<Vec<Analysis>, Error> {
+        let query = self.query().map_err(Error::invalid_input)?;
+        let files = Catalogue::open(&[path.as_ref().to_owned()], &Hints::default())?;
+        Ok(query.repeats(&files, &unmetered())?.analyses)
     }
 
     fn query(&self) -> Result<Query, String> {

@@ -27,6 +27,7 @@ pub(crate) mod tuning;
 
 pub(crate) use self::analyzer::{Analyzed, Analyzer};
 pub use self::check::{Answer, Check, CheckCase, CheckOutcome};
+pub use self::compare::{Better, Change, Compare, Comparison, Conclusion};
 pub use self::findings::{Finding, Level, NotChecked};
 pub use self::result::{
     Analysis, EnergySource, GpuSummary, Happening, PhaseSummary, RunOverview, Spread, Statistics,

@@ -3,20 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use super::console::{Format, complain, print_as};
+use super::console::{complain, print_as};
 use super::destination::{check_output, clean_up_on_interrupt, is_standard_stream, write_text};
 use super::exit::FAILED;
 use super::input::InputArgs;
 use super::progress::Progress;
-use super::values::scaled;
-
-use crate::analysis::compare::{Conclusion, Repeated, Sides, compare};
-use crate::analysis::series::Charts;
+use super::terms::TermArgs;
+use crate::analysis::Analysis;
+use crate::analysis::compare::{Benchmarks, Compare, Comparison, Repeated, Sides, Suite};
 use crate::files::results::Written;
-use crate::offline::Query;
-use crate::read::{Job, Meter};
+use crate::offline::{Query, Repeats};
+use crate::read::{Catalogue, Hints};
 use crate::render::{comparison, page};
 
 /// Say what changed between two runs, and whether it was the code or the machine
@@ -26,7 +25,8 @@ use crate::render::{comparison, page};
 
 Examples:
   gpu-record compare before.jsonl after.jsonl
-  gpu-record compare main/ branch/ --phase measure --fail-on workload,unclear
+  gpu-record compare main/ branch/ --phase measure --fail-on regression,unclear
+  gpu-record compare main/ branch/ --by benchmark --score tokens_per_s
   gpu-record compare before.jsonl after.jsonl -o both.html"
 )]
 pub(super) struct Args {
@@ -34,15 +34,11 @@ pub(super) struct Args {
     a: PathBuf,
     /// What is compared with it
     b: PathBuf,
-    /// How to print it
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-    /// Conclusions that give exit status 1: same, machine, workload, unclear
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    fail_on: Vec<Conclusion>,
-    /// Smaller changes than this count as none
-    #[arg(long, value_name = "PERCENT", default_value = "3%", value_parser = share)]
-    tolerance: f64,
+    #[command(flatten)]
+    terms: TermArgs,
+    /// Each side holds several benchmarks, which this label of their recordings tells apart
+    #[arg(long, value_name = "LABEL", conflicts_with_all = ["output", "merge"])]
+    by: Option<String>,
     /// Also write a report with both runs overlaid
     #[arg(short, long, value_name = "FILE.html")]
     output: Option<PathBuf>,
@@ -50,81 +46,113 @@ pub(super) struct Args {
     input: InputArgs,
 }
 
-fn share(text: &str) -> Result<f64, String> {
-    scaled(text, &[("%", 0.01), ("", 0.01)]).ok_or_else(|| "give a percentage, such as 3%".into())
-}
-
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
-    let (a, a_charts) = read_side(args, &args.a)?;
-    let (b, b_charts) = read_side(args, &args.b)?;
-    let sides = Sides { a, b };
-    let comparison = compare(&sides, args.tolerance);
+    let sides = Sides {
+        a: read_side(args, &args.a)?,
+        b: read_side(args, &args.b)?,
+    };
+    let terms = args.terms.terms();
+    terms.check_names(sides.a.analyses.iter().chain(&sides.b.analyses))?;
 
-    if let Some(path) = &args.output
-        && let Some(a_charts) = &a_charts
-        && let Some(b_charts) = &b_charts
-    {
-        let first_repeats = sides.map(|side| &side.repeats[0]);
-        let charts = Sides {
-            a: a_charts,
-            b: b_charts,
-        };
-        clean_up_on_interrupt();
-        write_text(path, &page::overlay(&comparison, first_repeats, charts))?;
-    }
-    if !args.output.as_deref().is_some_and(is_standard_stream) {
-        print_as(args.format, &comparison, || {
-            comparison::document(&comparison)
-        })?;
-    }
-    if args.fail_on.contains(&comparison.conclusion) {
+    let paths = Sides {
+        a: args.a.to_string_lossy(),
+        b: args.b.to_string_lossy(),
+    };
+    let paths = paths.map(AsRef::as_ref);
+    let has_failed = match &args.by {
+        Some(label) => compare_each(args, &terms, paths, sides, label)?,
+        None => compare_one(args, &terms, paths, &sides)?,
+    };
+    if has_failed {
         return Ok(ExitCode::from(FAILED));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// With the first repeat's charts, if a report is wanted.
-fn read_side(args: &Args, path: &Path) -> Result<(Repeated, Option<Charts>)> {
-    let files = args.input.open(&[path.to_owned()])?;
+fn read_side(args: &Args, path: &Path) -> Result<Repeats> {
+    let hints = Hints {
+        benchmark_label: args.by.clone(),
+        ..args.input.hints()
+    };
+    let files = Catalogue::open(&[path.to_owned()], &hints)?;
     if let Some(output) = &args.output {
         check_output(output, Written::OtherResult, &files)?;
     }
-    let progress = Progress::of(&files);
-    let jobs = if args.input.merge {
-        vec![files.job(true, &progress.meter)?]
-    } else {
-        files.repeats(&progress.meter)?
+    let query = Query {
+        wants_charts: args.output.is_some(),
+        ..args.input.query()?
     };
-
-    let mut query = args.input.query()?;
-    let mut repeats = Vec::new();
-    let mut first_charts = None;
-    for (number, job) in jobs.iter().enumerate() {
-        query.wants_charts = args.output.is_some() && repeats.is_empty();
-        let is_dispensable = job.is_earlier_attempt() && number + 1 < jobs.len();
-        if is_dispensable && let Some(name) = unfinished(job, &progress.meter)? {
-            complain(&format!(
-                "{name} is no repeat: it did not finish, and its job was run again"
-            ));
-            continue;
-        }
-        let analyzed = query.answer_for(job, &progress.meter)?;
-        for remark in job.account.doubts.iter().chain(&job.account.notes) {
-            complain(remark);
-        }
-        repeats.push(analyzed.analysis);
-        first_charts = first_charts.or(analyzed.charts);
+    let repeats = query.repeats(&files, &Progress::of(&files).meter)?;
+    for remark in &repeats.remarks {
+        complain(remark);
     }
-    let path = path.to_string_lossy().into_owned();
-    Ok((Repeated { path, repeats }, first_charts))
+    Ok(repeats)
 }
 
-/// The job's first file, if its command failed or its recording breaks off. All of it is looked at,
-/// since it may not have reached the phase that is compared.
-fn unfinished(job: &Job, meter: &Meter) -> Result<Option<String>> {
-    let whole = Query::default().answer_for(job, meter)?.analysis;
-    if whole.has_failed() || !whole.complete {
-        return Ok(Some(whole.path));
+/// Returns whether the gate failed.
+fn compare_one(
+    args: &Args,
+    terms: &Compare,
+    paths: Sides<&str>,
+    sides: &Sides<Repeats>,
+) -> Result<bool> {
+    let comparison = terms.of(Sides {
+        a: Repeated {
+            path: paths.a,
+            repeats: &sides.a.analyses,
+        },
+        b: Repeated {
+            path: paths.b,
+            repeats: &sides.b.analyses,
+        },
+    });
+    if let Some(path) = &args.output {
+        write_page(path, &comparison, sides)?;
     }
-    Ok(None)
+    if !args.output.as_deref().is_some_and(is_standard_stream) {
+        print_as(args.terms.format, &comparison, || {
+            comparison::document(&comparison)
+        })?;
+    }
+    Ok(comparison.fails_on(&args.terms.fail_on))
+}
+
+fn write_page(path: &Path, comparison: &Comparison, sides: &Sides<Repeats>) -> Result<()> {
+    let Some(charts) = sides.map(|side| side.charts.as_ref()).both() else {
+        return Ok(());
+    };
+    let first_repeats = sides.map(|side| &side.analyses[0]);
+    clean_up_on_interrupt();
+    write_text(path, &page::overlay(comparison, first_repeats, charts))
+}
+
+/// Returns whether the gate failed.
+fn compare_each(
+    args: &Args,
+    terms: &Compare,
+    paths: Sides<&str>,
+    sides: Sides<Repeats>,
+    label: &str,
+) -> Result<bool> {
+    let benchmarks = Sides {
+        a: by_label(sides.a.analyses, label)?,
+        b: by_label(sides.b.analyses, label)?,
+    };
+    let suite = Suite::of(paths, &benchmarks, terms);
+    print_as(args.terms.format, &suite, || comparison::suite(&suite))?;
+    Ok(suite.fails_on(&args.terms.fail_on))
+}
+
+fn by_label(jobs: Vec<Analysis>, label: &str) -> Result<Benchmarks> {
+    let mut benchmarks = Benchmarks::new();
+    for job in jobs {
+        let Some(name) = job.runs.iter().find_map(|run| run.labels.get(label)) else {
+            bail!(
+                "{} has no label `{label}`. Record each benchmark with --label {label}=NAME",
+                job.path
+            );
+        };
+        benchmarks.entry(name.clone()).or_default().push(job);
+    }
+    Ok(benchmarks)
 }

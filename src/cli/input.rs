@@ -3,16 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result};
 use jiff::tz::TimeZone;
 
 use super::progress::Progress;
 use super::values::{self, zone};
-use crate::align::{Bound, Selection};
+use super::view::ViewArgs;
 use crate::analysis::Analysis;
 use crate::analysis::series::Charts;
-use crate::analysis::thresholds::Thresholds;
-use crate::analysis::tuning::Tuning;
 use crate::format::GpuSelector;
 use crate::offline::Query;
 use crate::read::{Catalogue, DateOrder, Hints};
@@ -23,21 +21,11 @@ pub(super) const FILES_HELP: &str =
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "What to look at")]
 pub(super) struct InputArgs {
-    /// Only this phase
-    #[arg(long, value_name = "NAME")]
-    phase: Option<String>,
-    /// From this time: 30s after the job's first sample, @1790000000, or 2026-01-05T10:00:00Z
-    #[arg(long, value_name = "TIME")]
-    from: Option<String>,
-    /// Up to this time
-    #[arg(long, value_name = "TIME")]
-    to: Option<String>,
+    #[command(flatten)]
+    view: ViewArgs,
     /// Only these GPUs: indices, UUIDs or their prefixes, PCI addresses
     #[arg(long, value_name = "LIST")]
     gpu: Option<GpuSelector>,
-    /// Change a rule's threshold, as in straggler.suspect_pct=15
-    #[arg(long, value_name = "NAME=VALUE")]
-    threshold: Vec<Tuning>,
     /// Take runs that do not overlap in time as one job
     #[arg(long)]
     pub(super) merge: bool,
@@ -79,43 +67,26 @@ fn date_order(text: &str) -> Result<DateOrder, String> {
 }
 
 impl InputArgs {
-    pub(super) fn open(&self, paths: &[PathBuf]) -> Result<Catalogue> {
-        let hints = Hints {
+    pub(super) fn hints(&self) -> Hints {
+        Hints {
             columns: self.columns.clone(),
             timezone: self.timezone.clone(),
             date_order: self.date_order,
             interval: self.interval,
             rows_per_sweep: self.rows_per_sweep,
-        };
-        Ok(Catalogue::open(paths, &hints)?)
+            benchmark_label: None,
+        }
+    }
+
+    pub(super) fn open(&self, paths: &[PathBuf]) -> Result<Catalogue> {
+        Ok(Catalogue::open(paths, &self.hints())?)
     }
 
     pub(super) fn query(&self) -> Result<Query> {
-        let selection = Selection {
-            gpus: self.gpu.clone().unwrap_or_default(),
-            phase: self.phase.clone(),
-            from: self.bound(self.from.as_deref())?,
-            to: self.bound(self.to.as_deref())?,
-        };
-        if selection.is_reversed() {
-            bail!("--from is after --to");
-        }
-        Ok(Query {
-            selection,
-            thresholds: Thresholds::tuned(&self.threshold),
-            merge: self.merge,
-            wants_charts: false,
-        })
-    }
-
-    fn bound(&self, text: Option<&str>) -> Result<Option<Bound>> {
-        let Some(text) = text else {
-            return Ok(None);
-        };
-        match values::bound(text, self.timezone.clone()) {
-            Ok(bound) => Ok(Some(bound)),
-            Err(reason) => Err(anyhow!(reason)),
-        }
+        let mut query = self.view.query(self.timezone.as_ref())?;
+        query.selection.gpus = self.gpu.clone().unwrap_or_default();
+        query.merge = self.merge;
+        Ok(query)
     }
 
     pub(super) fn analyze(&self, files: &Catalogue) -> Result<Analysis> {

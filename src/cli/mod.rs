@@ -28,8 +28,10 @@ mod sources;
 #[cfg(target_os = "linux")]
 mod status;
 mod summary;
+mod terms;
 mod usage;
 mod values;
+mod view;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -3,7 +3,7 @@
 //! Runs and their parts are known by their ids, whichever files hold them. That takes a survey,
 //! which reads everything once more, so the usual case of one part in each file goes by a glance.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::copies::without_copies;
@@ -116,15 +116,13 @@ impl Catalogue {
     pub(crate) fn repeats(&self, meter: &Meter) -> Result<Vec<Job>, Error> {
         let mut unused = self.unused.clone();
         let entries = self.entries(&mut unused, meter)?;
-        let spans = Vec::from_iter(entries.iter().map(|entry| entry.span.clone()));
-        let sets = overlapping_sets(&spans);
+        let sets = sets_side_by_side(&entries);
         let nothing = Unused::default();
         let mut jobs = Vec::new();
         for (number, set) in sets.iter().enumerate() {
             let is_last = number + 1 == sets.len();
-            let members = set.iter().map(|&index| &entries[index]);
             jobs.push(job_of(
-                members,
+                set.iter().copied(),
                 false,
                 if is_last { &unused } else { &nothing },
             ));
@@ -167,6 +165,23 @@ impl Entry {
         let ran_one_after_another = earlier.span.is_over_before(&self.span);
         theirs.was_restarted_as(&ours) || (theirs.was_renumbered_as(&ours) && ran_one_after_another)
     }
+}
+
+/// Benchmark by benchmark.
+fn sets_side_by_side(entries: &[Entry]) -> Vec<Vec<&Entry>> {
+    let mut by_benchmark: BTreeMap<_, Vec<&Entry>> = BTreeMap::new();
+    for entry in entries {
+        let benchmark = &entry.parts[0].head.benchmark;
+        by_benchmark.entry(benchmark).or_default().push(entry);
+    }
+    let mut sets = Vec::new();
+    for runs in by_benchmark.values() {
+        let spans = Vec::from_iter(runs.iter().map(|entry| entry.span.clone()));
+        for set in overlapping_sets(&spans) {
+            sets.push(set.iter().map(|&index| runs[index]).collect());
+        }
+    }
+    sets
 }
 
 fn job_of<'a>(entries: impl Iterator<Item = &'a Entry>, merge: bool, unused: &Unused) -> Job {

@@ -32,13 +32,15 @@ pub(super) struct Head {
     pub(super) part: u64,
     pub(super) host: Option<String>,
     pub(super) attempt: Option<Attempt>,
+    /// The value of the label that tells benchmarks apart.
+    pub(super) benchmark: Option<String>,
     pub(super) has_samples: bool,
     /// When its first sample's tick was.
     first_unix: Option<f64>,
 }
 
 impl Head {
-    fn read(mut reader: Reader) -> Result<Head, Refusal> {
+    fn read(mut reader: Reader, hints: &Hints) -> Result<Head, Refusal> {
         let mut head = Head {
             is_json: reader.is_json(),
             ..Head::default()
@@ -48,7 +50,7 @@ impl Head {
         while reader.fill(&mut records)? {
             for record in &records {
                 match record {
-                    Record::Run(run) if is_first => head.take_run_line(run),
+                    Record::Run(run) if is_first => head.take_run_line(run, hints),
                     Record::Run(_) => return Ok(head),
                     Record::Sample(sample) => {
                         head.has_samples = true;
@@ -67,11 +69,14 @@ impl Head {
         self.attempt.is_some()
     }
 
-    fn take_run_line(&mut self, run: &Run) {
+    fn take_run_line(&mut self, run: &Run, hints: &Hints) {
         let bounded = |name: &String| shorten(name, LONGEST_NAME);
         self.run_id = run.run_id.as_ref().map(bounded);
         self.host = run.host.as_ref().map(bounded);
         self.part = run.part;
+        if let Some(label) = &hints.benchmark_label {
+            self.benchmark = run.labels.get(label).map(bounded);
+        }
         self.attempt = Some(Attempt::of(run));
     }
 }
@@ -87,7 +92,7 @@ impl Piece {
             lines_before: 0,
             is_cut: false,
         };
-        piece.head = Head::read(piece.recognise(&unmetered())?)?;
+        piece.head = Head::read(piece.recognise(&unmetered())?, hints)?;
         Ok(piece)
     }
 

@@ -2,7 +2,7 @@
 
 use super::document::{Document, Facts, Headline, Item, Tone};
 use super::table::Table;
-use crate::analysis::compare::{Change, Comparison, Conclusion, Role, Side};
+use crate::analysis::compare::{Change, Comparison, Conclusion, Kind, Side, Suite};
 use crate::text::count;
 
 const MOST_CHANGES: usize = 60;
@@ -15,19 +15,69 @@ pub(crate) fn document(comparison: &Comparison) -> Document {
     document
 }
 
-/// With its reasons, and what was compared.
-pub(super) fn conclusion(comparison: &Comparison) -> Document {
+/// A line for each benchmark, then the reasons of those that are not the same.
+pub(crate) fn suite(suite: &Suite) -> Document {
     let mut document = Document::default();
-    document.headline(headline(comparison.conclusion));
-    document.items(
-        comparison
-            .reasons
-            .iter()
-            .cloned()
-            .map(Item::plain)
-            .collect(),
-    );
+    document.headline(headline(suite.conclusion, suite.regression));
+    document.items(suite.reasons.iter().cloned().map(Item::plain).collect());
+    let table = Table::of(&suite.comparisons)
+        .words("Benchmark", |named| named.benchmark.clone())
+        .words("Conclusion", |named| {
+            let remark = if named.comparison.regression {
+                ", regression"
+            } else {
+                ""
+            };
+            format!("{}{remark}", named.comparison.conclusion)
+        })
+        .words("Measure", |named| {
+            Some(named.comparison.lead()?.name.clone())
+        })
+        .figures("A", |named| {
+            Some(named.comparison.lead()?.values_in_units().a)
+        })
+        .figures("B", |named| {
+            Some(named.comparison.lead()?.values_in_units().b)
+        })
+        .figures("Change", |named| {
+            named.comparison.lead()?.change_pct.map(signed)
+        })
+        .figures("Noise", |named| {
+            named.comparison.lead()?.noise_pct.map(either_way)
+        })
+        .build();
+    document.table(table);
+    for named in &suite.comparisons {
+        let comparison = &named.comparison;
+        let sides = &comparison.sides;
+        let has_set_aside = !sides.a.set_aside.is_empty() || !sides.b.set_aside.is_empty();
+        if comparison.conclusion != Conclusion::Same || has_set_aside {
+            document.items_under(&named.benchmark, reasons(comparison));
+        }
+    }
+    document
+}
 
+/// The conclusion with its reasons.
+pub(super) fn answer(comparison: &Comparison) -> Document {
+    let mut document = Document::default();
+    document.headline(headline(comparison.conclusion, comparison.regression));
+    document.items(reasons(comparison));
+    document
+}
+
+fn reasons(comparison: &Comparison) -> Vec<Item> {
+    comparison
+        .reasons
+        .iter()
+        .cloned()
+        .map(Item::plain)
+        .collect()
+}
+
+/// With what was compared too.
+pub(super) fn conclusion(comparison: &Comparison) -> Document {
+    let mut document = answer(comparison);
     let mut facts = Facts::default();
     for side in Side::BOTH {
         let overview = comparison.sides.of(side);
@@ -41,14 +91,12 @@ pub(super) fn conclusion(comparison: &Comparison) -> Document {
     document
 }
 
-fn headline(conclusion: Conclusion) -> Headline {
+fn headline(conclusion: Conclusion, is_regression: bool) -> Headline {
     let (tone, text) = match conclusion {
-        Conclusion::Same => (Tone::Good, "No change stands out from the noise."),
+        Conclusion::Same => (Tone::Good, "No change goes beyond the tolerance."),
         Conclusion::Machine => (Tone::Doubtful, "The machine explains the change."),
-        Conclusion::Workload => (
-            Tone::Doubtful,
-            "The machine was alike, so the code or its input changed.",
-        ),
+        Conclusion::Workload if is_regression => (Tone::Bad, "The code or its input changed it."),
+        Conclusion::Workload => (Tone::Good, "The code or its input made it better."),
         Conclusion::Unclear => (Tone::Plain, "The recordings do not settle it."),
     };
     Headline {
@@ -67,7 +115,7 @@ pub(super) fn tables(comparison: &Comparison) -> Document {
         .build();
     let changes = Table::of(&shown_changes(comparison))
         .words("Phase", |change| change.phase.clone())
-        .words("Measure", |change| change.id.to_string())
+        .words("Measure", |change| change.name.clone())
         .figures("A", |change| change.values_in_units().a)
         .figures("B", |change| change.values_in_units().b)
         .figures("Change", |change| {
@@ -90,7 +138,7 @@ pub(super) fn tables(comparison: &Comparison) -> Document {
 fn shown_changes(comparison: &Comparison) -> Vec<&Change> {
     let mut changes: Vec<&Change> = comparison.changes.iter().collect();
     changes.retain(|change| {
-        change.role != Role::Share || change.a_value.max(change.b_value) >= LEAST_SHARE_PCT
+        change.meaning.kind != Kind::Share || change.a_value.max(change.b_value) >= LEAST_SHARE_PCT
     });
     if changes.len() > MOST_CHANGES {
         changes.sort_by_key(|change| !change.significant);
@@ -101,18 +149,18 @@ fn shown_changes(comparison: &Comparison) -> Vec<&Change> {
 
 /// Nothing for a share: a percentage of a percentage would only confuse.
 fn relative(change: &Change, percent: Option<f64>, in_words: fn(f64) -> String) -> Option<String> {
-    if change.role == Role::Share {
+    if change.meaning.kind == Kind::Share {
         return None;
     }
     percent.map(in_words)
 }
 
-fn signed(percent: f64) -> String {
+pub(super) fn signed(percent: f64) -> String {
     // Adding 0 turns -0 into 0.
     let rounded = (percent * 10.0).round() / 10.0 + 0.0;
     format!("{rounded:+.1} %")
 }
 
-fn either_way(percent: f64) -> String {
+pub(super) fn either_way(percent: f64) -> String {
     format!("±{percent:.1} %")
 }

@@ -14,6 +14,7 @@ pub(crate) use gpu_status::or_unknown;
 pub(crate) use printable::{printable, shorten, without_ci_commands};
 pub(crate) use shell::{shell_line, shell_word};
 pub(crate) use units::{
-    bytes, duration, joules, offset, percent, percent_at_most, quantity, significant, watts,
+    bytes, duration, exact_quantity, joules, offset, percent, percent_at_most, quantity,
+    significant, watts,
 };
-pub(crate) use words::{clause, count, join_known, on_or_off, sentence, unknown_name};
+pub(crate) use words::{clause, count, join_known, listed, on_or_off, sentence, unknown_name};

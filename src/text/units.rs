@@ -94,3 +94,17 @@ pub(crate) fn quantity(unit: Unit, value: f64) -> String {
         Unit::BytesPerSecond => format!("{}/s", bytes(value)),
     }
 }
+
+/// As `quantity`, but a small or a huge value too keeps three digits that people can read.
+pub(crate) fn exact_quantity(unit: Unit, value: f64) -> String {
+    let is_small = value != 0.0 && value.abs() < 0.9995;
+    match unit {
+        Unit::Seconds if is_small => {
+            scaled(value * 1e9, 1000.0, &["ns", "µs", "ms"]).replace(' ', "")
+        }
+        Unit::Seconds if value < 0.0 => format!("{}s", significant(value)),
+        Unit::Joules if is_small => scaled(value * 1e9, 1000.0, &["nJ", "µJ", "mJ"]),
+        Unit::Plain if value.abs() >= 1e6 => scaled(value / 1e6, 1000.0, &["M", "G", "T", "P"]),
+        _ => quantity(unit, value),
+    }
+}

@@ -6,6 +6,17 @@ pub(crate) fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
+/// `a`, `a and b`, `a, b and c`.
+pub(crate) fn listed(parts: &[impl AsRef<str>]) -> String {
+    let parts: Vec<&str> = parts.iter().map(AsRef::as_ref).collect();
+    match parts.split_last() {
+        Some((last, earlier)) if !earlier.is_empty() => {
+            format!("{} and {last}", earlier.join(", "))
+        }
+        _ => parts.concat(),
+    }
+}
+
 /// The error for a misspelt name, which offers the valid ones.
 pub(crate) fn unknown_name(
     what: &str,

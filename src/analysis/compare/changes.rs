@@ -1,35 +1,58 @@
 //! Each measure on both sides, and whether it changed by more than noise.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use super::measure_id::{MeasureId, Role};
-use super::measures::{LEAST_TIME_S, Measure, measures};
-use super::noise::{Estimate, noise};
-use super::sides::{Side, Sides};
-use crate::analysis::result::Analysis;
+use super::meaning::{Better, Kind, Meaning};
+use super::measure_id::{MeasureId, Reading};
+use super::measures::{Measure, measures};
+use super::noise::{Estimate, noise, paired};
+use super::rounds::Rounds;
+use super::sides::{Runs, Side, Sides};
 use crate::analysis::stats::tidy;
-use crate::text::{quantity, shorten};
 
 /// For shares of time, in points.
 const LEAST_SHARE_PCT: f64 = 5.0;
-const LONGEST_NAME: usize = 60;
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Change {
-    #[serde(rename = "name")]
-    pub(crate) id: MeasureId,
-    pub(crate) phase: Option<String>,
-    /// Means over the repeats.
-    pub(crate) a_value: f64,
-    pub(crate) b_value: f64,
+/// One measure on both sides.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// Such as `duration_s`, `tokens_per_s` or `result.p99_ms`.
+    pub name: String,
+    /// `None` for the whole run.
+    pub phase: Option<String>,
+    /// The mean over A's repeats.
+    pub a_value: f64,
+    /// The mean over B's.
+    pub b_value: f64,
     /// `None` from 0.
-    pub(crate) change_pct: Option<f64>,
+    pub change_pct: Option<f64>,
     /// How large a change the spread of the repeats could fake, at 95 % confidence.
-    pub(crate) noise_pct: Option<f64>,
+    pub noise_pct: Option<f64>,
     /// Beyond both the tolerance and the noise.
-    pub(crate) significant: bool,
+    pub significant: bool,
+    /// `None` if that is not known, and for the machine's readings.
+    pub better: Option<Better>,
+    /// The least that the code's share can be, signed like `change_pct`. `None` if nothing bounds
+    /// it, and for the machine's readings.
+    pub workload_low_pct: Option<f64>,
+    /// The most that it can be.
+    pub workload_high_pct: Option<f64>,
     #[serde(skip)]
-    pub(crate) role: Role,
+    pub(crate) id: MeasureId,
+    #[serde(skip)]
+    pub(crate) meaning: Meaning,
+    /// `change_pct` as a share. Infinite from 0.
+    #[serde(skip)]
+    pub(super) share: f64,
+    /// By how much that can be off: the noise, or without repeats what the timing allows.
+    #[serde(skip)]
+    pub(super) doubt: f64,
+    /// The difference is more than one run's timing can be off by.
+    #[serde(skip)]
+    pub(super) is_past_resolution: bool,
 }
 
 impl Change {
@@ -41,120 +64,104 @@ impl Change {
     }
 
     pub(crate) fn values_in_units(&self) -> Sides<String> {
-        self.values().map(|&value| quantity(self.id.unit(), value))
+        self.values().map(|&value| self.meaning.in_units(value))
     }
 
-    /// `None` for a measure that has no better and worse.
-    pub(super) fn slower_side(&self) -> Option<Side> {
-        match self.role {
-            Role::Time => Some(self.values().higher()),
-            Role::Rate => Some(self.values().lower()),
-            Role::Reported | Role::Context | Role::Share => None,
-        }
-    }
-
-    pub(super) fn sentence(&self) -> String {
-        let mut sentence = match self.id {
-            MeasureId::Duration => "The time".to_owned(),
-            MeasureId::BusyClock => "The busy clock".to_owned(),
-            _ => shorten(&self.id.to_string(), LONGEST_NAME),
-        };
-        if let Some(phase) = &self.phase {
-            sentence += &format!(" in {}", shorten(phase, LONGEST_NAME));
-        }
-        let Sides { a, b } = self.values_in_units();
-        sentence += &format!(" went from {a} to {b}");
-        // A percentage of a percentage would only confuse.
-        if self.role != Role::Share
-            && let Some(percent) = self.change_pct
-        {
-            sentence += &format!(" ({percent:+.1} %)");
-        }
-        sentence + "."
+    /// Whether a change by `share` is for the worse. `None` without a direction.
+    pub(super) fn is_loss(&self, share: f64) -> Option<bool> {
+        Some(match self.better? {
+            Better::Higher => share < 0.0,
+            Better::Lower => share > 0.0,
+        })
     }
 }
 
-/// The change of a measure over the whole run.
-pub(super) fn whole_run<'a>(changes: &'a [Change], id: &MeasureId) -> Option<&'a Change> {
-    changes
-        .iter()
-        .find(|change| change.id == *id && change.phase.is_none())
+pub(super) fn reading(changes: &[Change], reading: Reading) -> Option<&Change> {
+    let id = MeasureId::Reading(reading);
+    changes.iter().find(|change| change.id == id)
 }
 
-/// Likewise, if it is significant.
-pub(super) fn moved<'a>(changes: &'a [Change], id: &MeasureId) -> Option<&'a Change> {
-    whole_run(changes, id).filter(|change| change.significant)
-}
-
-/// Of each measure that A's first repeat has, and B too.
-pub(super) fn changes(sides: Sides<&[Analysis]>, tolerance: f64) -> Vec<Change> {
-    let has_inner_repeats = repeats_a_phase(sides.a) && repeats_a_phase(sides.b);
-    let measured = sides.map(|repeats| Vec::from_iter(repeats.iter().map(measures)));
-    let Some(first_repeat) = measured.a.first() else {
-        return Vec::new();
-    };
+/// Of each measure that both sides have, in the order in which A has them.
+pub(super) fn changes(sides: Sides<Runs>, rounds: Option<&Rounds>, tolerance: f64) -> Vec<Change> {
+    let measured = sides.map(|runs| Vec::from_iter(runs.iter().map(|job| measures(job))));
+    let mut by_measure = BTreeMap::new();
+    for side in Side::BOTH {
+        for (run, measures) in measured.of(side).iter().enumerate() {
+            for measure in measures {
+                let in_each_run = by_measure
+                    .entry((&measure.id, &measure.phase))
+                    .or_insert_with(|| sides.map(|runs| vec![None; runs.len()]));
+                in_each_run.of_mut(side)[run] = Some(measure);
+            }
+        }
+    }
 
     let mut changes = Vec::new();
-    for measure in first_repeat {
-        let mut role = measure.id.role();
-        // With repeats inside a run, its whole length says how many were chosen, not how fast they were.
-        if has_inner_repeats && role == Role::Time && measure.phase.is_none() {
-            role = Role::Context;
-        }
-        if let Some(a) = estimate(&measured.a, measure)
-            && let Some(b) = estimate(&measured.b, measure)
-        {
-            changes.push(change(measure, role, &Sides { a, b }, tolerance));
+    for measure in measured.a.iter().flatten() {
+        if let Some(in_each_run) = by_measure.remove(&(&measure.id, &measure.phase)) {
+            let runs = in_each_run.map(Vec::as_slice);
+            changes.extend(change(measure, runs, rounds, tolerance));
         }
     }
     changes
 }
 
-fn repeats_a_phase(side: &[Analysis]) -> bool {
-    let Some(first) = side.first() else {
-        return false;
-    };
-    first.phases.iter().any(|phase| phase.repeats > 1)
-}
+/// `first` is the measure in the first run that has it.
+fn change(
+    first: &Measure,
+    runs: Sides<&[Option<&Measure>]>,
+    rounds: Option<&Rounds>,
+    tolerance: f64,
+) -> Option<Change> {
+    let Sides { a, b } = runs.map(|runs| Estimate::of(runs)).both()?;
+    let meaning = first.id.meaning();
+    let difference = b.mean - a.mean;
+    let absolute_noise = noise(&a, &b);
 
-/// Over the repeats that have a measure like `wanted`.
-fn estimate(repeats: &[Vec<Measure>], wanted: &Measure) -> Option<Estimate> {
-    let is_wanted = |measure: &&Measure| measure.id == wanted.id && measure.phase == wanted.phase;
-    let found: Vec<&Measure> = repeats.iter().flatten().filter(is_wanted).collect();
-    Estimate::of(&found)
-}
-
-fn change(measure: &Measure, role: Role, estimates: &Sides<Estimate>, tolerance: f64) -> Change {
-    let baseline = estimates.a.mean;
-    let difference = estimates.b.mean - baseline;
-    let noise = noise(&estimates.a, &estimates.b);
-    let least = least_difference(role, baseline, tolerance).max(noise.unwrap_or(0.0));
-    Change {
-        id: measure.id.clone(),
-        phase: measure.phase.clone(),
-        a_value: baseline,
-        b_value: estimates.b.mean,
-        change_pct: percent_of(baseline, difference),
-        noise_pct: noise.and_then(|noise| percent_of(baseline, noise)),
-        significant: difference.abs() > least,
-        role,
+    let mut share = share_of(a.mean, difference);
+    let mut noise = absolute_noise.map(|noise| share_of(a.mean, noise));
+    if meaning.kind != Kind::Share
+        && let Some(by_rounds) = rounds.and_then(|rounds| paired(rounds, runs))
+    {
+        share = by_rounds.mean;
+        noise = by_rounds.noise;
     }
-}
+    let doubt = noise.unwrap_or(share_of(a.mean, first.resolution));
 
-/// What would count as no change even without noise.
-fn least_difference(role: Role, baseline: f64, tolerance: f64) -> f64 {
-    match role {
-        Role::Share => LEAST_SHARE_PCT,
-        Role::Time => LEAST_TIME_S.max(baseline * tolerance),
-        Role::Rate | Role::Reported | Role::Context => baseline.abs() * tolerance,
-    }
-}
-
-fn percent_of(baseline: f64, amount: f64) -> Option<f64> {
-    let percent = tidy(100.0 * amount / baseline.abs());
-    if percent.is_finite() {
-        Some(percent)
+    let significant = if meaning.kind == Kind::Share {
+        difference.abs() > absolute_noise.unwrap_or(0.0).max(LEAST_SHARE_PCT)
+    } else if a.mean == 0.0 {
+        difference.abs() > absolute_noise.unwrap_or(first.resolution)
     } else {
-        None
+        tidy(share.abs()) > tolerance.max(doubt)
+    };
+    Some(Change {
+        name: first.id.to_string(),
+        phase: first.phase.clone(),
+        a_value: a.mean,
+        b_value: b.mean,
+        change_pct: in_percent(share).filter(|_| a.mean != 0.0),
+        noise_pct: noise.and_then(in_percent).filter(|_| a.mean != 0.0),
+        significant,
+        better: meaning.better,
+        workload_low_pct: None,
+        workload_high_pct: None,
+        id: first.id.clone(),
+        meaning,
+        share,
+        doubt,
+        is_past_resolution: difference.abs() > first.resolution,
+    })
+}
+
+fn share_of(baseline: f64, amount: f64) -> f64 {
+    if amount == 0.0 {
+        return 0.0;
     }
+    amount / baseline.abs()
+}
+
+/// `None` for what is not finite.
+pub(super) fn in_percent(share: f64) -> Option<f64> {
+    Some(tidy(100.0 * share)).filter(|percent| percent.is_finite())
 }

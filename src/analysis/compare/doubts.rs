@@ -1,24 +1,35 @@
-//! What keeps a comparison from a conclusion, in sentences.
+//! What keeps two sides from being compared at all, in sentences.
 
 use std::collections::BTreeSet;
 
-use super::sides::{Side, Sides};
-use crate::analysis::findings::{Finding, RuleId};
+use super::causes::worst_finding;
+use super::sides::{Runs, Side, Sides};
+use crate::analysis::findings::RuleId;
 use crate::analysis::result::Analysis;
-use crate::format::Metric;
 
 /// For each side.
 const MOST_KEYS_NAMED: usize = 3;
+/// SIGINT and SIGTERM, and the statuses of a shell and of `timeout` for them.
+const STOP_SIGNALS: [i32; 2] = [2, 15];
+const STOP_STATUSES: [i32; 3] = [124, 130, 143];
 
-/// A command that failed on one side did not do the same work there.
-pub(super) fn failures(sides: Sides<&[Analysis]>) -> Vec<String> {
-    let failures = sides.map(|repeats| repeats.iter().find_map(failure));
-    if failures.a == failures.b {
+pub(super) fn obstacles(sides: Sides<Runs>) -> Vec<String> {
+    let mut sentences = failures(sides);
+    for side in Side::BOTH {
+        sentences.extend(short_counts(side, sides.of(side)));
+        sentences.extend(hole(side, sides.of(side)));
+    }
+    sentences
+}
+
+/// A command that failed did not do its work, unless every run was meant to be stopped.
+fn failures(sides: Sides<Runs>) -> Vec<String> {
+    if sides.a.iter().chain(sides.b).all(|job| was_stopped(job)) {
         return Vec::new();
     }
     let mut sentences = Vec::new();
     for side in Side::BOTH {
-        if let Some(failure) = failures.of(side) {
+        if let Some(failure) = sides.of(side).iter().find_map(|job| failure(job)) {
             sentences.push(format!(
                 "In {side} the command {failure}, so its work may not be comparable."
             ));
@@ -27,23 +38,12 @@ pub(super) fn failures(sides: Sides<&[Analysis]>) -> Vec<String> {
     sentences
 }
 
-/// A count that lacks marks would pass for less work.
-pub(super) fn short_counts(sides: Sides<&[Analysis]>) -> Vec<String> {
-    let mut sentences = Vec::new();
-    for side in Side::BOTH {
-        let mut phases = sides.of(side).iter().flat_map(|job| &job.phases);
-        if let Some(phase) = phases.find(|phase| phase.has_short_counts) {
-            sentences.push(format!(
-                "In {side} marks may be missing from {}, so its counts are not comparable.",
-                phase.name
-            ));
-        } else if sides.of(side).iter().any(|job| job.has_lost_marks) {
-            sentences.push(format!(
-                "In {side} marks may be missing, so what work it did is not known."
-            ));
-        }
-    }
-    sentences
+fn was_stopped(job: &Analysis) -> bool {
+    job.signal
+        .is_some_and(|signal| STOP_SIGNALS.contains(&signal))
+        || job
+            .exit_code
+            .is_some_and(|code| STOP_STATUSES.contains(&code))
 }
 
 fn failure(job: &Analysis) -> Option<String> {
@@ -56,6 +56,34 @@ fn failure(job: &Analysis) -> Option<String> {
     }
 }
 
+/// A count that lacks marks would pass for less work.
+fn short_counts(side: Side, runs: Runs) -> Option<String> {
+    let mut phases = runs.iter().flat_map(|job| &job.phases);
+    if let Some(phase) = phases.find(|phase| phase.has_short_counts) {
+        return Some(format!(
+            "In {side} marks may be missing from {}, so its counts are not comparable.",
+            phase.name
+        ));
+    }
+    if runs.iter().any(|job| job.has_lost_marks) {
+        return Some(format!(
+            "In {side} marks may be missing, so what work it did is not known."
+        ));
+    }
+    None
+}
+
+fn hole(side: Side, runs: Runs) -> Option<String> {
+    let job = runs.iter().find(|job| !job.is_window_whole)?;
+    if let Some(finding) = worst_finding(runs, RuleId::Incomplete) {
+        return Some(format!("In {side}: {}", finding.message));
+    }
+    Some(match job.unknown_reasons.first() {
+        Some(reason) => format!("In {side}, {reason}."),
+        None => format!("In {side}, parts of {} are missing.", job.path),
+    })
+}
+
 /// A count or a result.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Reported<'a> {
@@ -64,8 +92,8 @@ struct Reported<'a> {
 }
 
 /// Counts and results that cannot be compared, since one side lacks them.
-pub(super) fn one_sided(sides: Sides<&[Analysis]>) -> Vec<String> {
-    let reported = sides.map(|repeats| reported(repeats));
+pub(super) fn one_sided(sides: Sides<Runs>) -> Vec<String> {
+    let reported = sides.map(|runs| reported(runs));
     let mut sentences = Vec::new();
     for side in Side::BOTH {
         let only_here = reported.of(side).difference(reported.of(side.other()));
@@ -76,9 +104,9 @@ pub(super) fn one_sided(sides: Sides<&[Analysis]>) -> Vec<String> {
     sentences
 }
 
-fn reported(repeats: &[Analysis]) -> BTreeSet<Reported<'_>> {
+fn reported<'a>(runs: Runs<'a>) -> BTreeSet<Reported<'a>> {
     let mut reported = BTreeSet::new();
-    for phase in repeats.iter().flat_map(|job| &job.phases) {
+    for phase in runs.iter().flat_map(|job| &job.phases) {
         for key in phase.counts.keys().chain(phase.results.keys()) {
             reported.insert(Reported {
                 phase: &phase.name,
@@ -87,41 +115,4 @@ fn reported(repeats: &[Analysis]) -> BTreeSet<Reported<'_>> {
         }
     }
     reported
-}
-
-/// Why we cannot say that the machines were alike: one reason at most for each side.
-pub(super) fn blind_spots(sides: Sides<&[Analysis]>, has_changed: bool) -> Vec<String> {
-    let mut sentences = Vec::new();
-    for side in Side::BOTH {
-        let repeats = sides.of(side);
-        let mut unknown_reasons = repeats.iter().flat_map(|job| &job.unknown_reasons);
-        if let Some(finding) = troubling_finding(repeats, has_changed) {
-            sentences.push(format!("In {side}: {}", finding.message));
-        } else if let Some(reason) = unknown_reasons.next() {
-            sentences.push(format!("In {side}, {reason}."));
-        }
-    }
-    sentences
-}
-
-/// Where nothing changed, only a hole in the recording matters.
-fn troubling_finding(repeats: &[Analysis], has_changed: bool) -> Option<&Finding> {
-    let findings = repeats.iter().flat_map(|job| &job.findings);
-    let mut serious = findings.filter(|finding| finding.counts());
-    if !has_changed {
-        return serious.find(|finding| finding.rule_id() == RuleId::Incomplete);
-    }
-    serious
-        .next()
-        .or_else(|| repeats.iter().find_map(anyones_stalls))
-}
-
-/// Without the job's own figures, the machine's stalls are neither a cause nor ruled out.
-fn anyones_stalls(job: &Analysis) -> Option<&Finding> {
-    let is_recorded = |metric| job.host_statistics(metric).total.is_some();
-    if is_recorded(Metric::CgroupMemoryStall) && is_recorded(Metric::CgroupIoStall) {
-        return None;
-    }
-    let mut findings = job.findings.iter();
-    findings.find(|finding| finding.rule_id() == RuleId::HostContention)
 }

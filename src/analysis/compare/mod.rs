@@ -1,22 +1,51 @@
-//! What changed between two sets of runs, and whether the machine explains it.
+//! What changed between two sets of runs, and how much of it was the code.
 //!
-//! `measures` reads the numbers off each repeat, and `changes` sets the sides' beside each other.
-//! `settings`, `causes` and `doubts` gather what is known of the machines. `explain` concludes.
+//! 1. `spoiled` sets aside the repeats that the machine spoiled.
+//! 2. `measures` reads the numbers off the rest, and `changes` sets the sides' beside each other,
+//!    with their `noise`.
+//! 3. `machines` gathers how the machines differed, from `causes` and `clock`. Each cause bounds
+//!    what it can have cost.
+//! 4. `weighing` takes that from each change, which leaves the code's share and an answer.
+//! 5. `outcomes` makes one conclusion of the `deciding` answers, and `reasons` puts it into words.
 
+mod alike;
+mod cause;
 mod causes;
 mod changes;
+mod clock;
 mod comparison;
+mod conclusion;
+mod deciding;
 mod doubts;
-mod explain;
+mod machines;
+mod meaning;
 mod measure_id;
 mod measures;
 mod noise;
+mod outcomes;
+mod phrases;
+mod reasons;
+pub(crate) mod rounds;
+mod score;
 mod settings;
 mod sides;
+mod spoiled;
+mod suite;
+mod terms;
+mod weighing;
 
-pub(crate) use self::changes::Change;
-pub(crate) use self::comparison::{Comparison, Repeated, compare};
-pub(crate) use self::explain::Conclusion;
-pub(crate) use self::measure_id::Role;
+pub use self::changes::Change;
+pub use self::comparison::Comparison;
+pub use self::conclusion::Conclusion;
+pub use self::meaning::Better;
+pub use self::terms::Compare;
 
+pub(crate) use self::comparison::Repeated;
+pub(crate) use self::conclusion::FailOn;
+pub(crate) use self::meaning::Kind;
+pub(crate) use self::noise::Interval;
+pub(crate) use self::score::{Figures, Score};
 pub(crate) use self::sides::{Side, Sides};
+pub(crate) use self::spoiled::spoiler;
+pub(crate) use self::suite::{Benchmarks, Suite};
+pub(crate) use self::terms::Direction;

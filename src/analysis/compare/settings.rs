@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::sides::Sides;
+use super::sides::{Runs, Sides};
 use crate::analysis::result::{Analysis, GpuSummary, RunOverview};
 use crate::format::{Metric, Unit};
 use crate::text::{quantity, shell_line, shorten};
@@ -12,7 +12,7 @@ use crate::text::{quantity, shell_line, shorten};
 const LONGEST_LIST: usize = 500;
 
 /// A setting that differs between the sides.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Setting {
     pub(crate) name: &'static str,
     /// The distinct values, between commas.
@@ -22,27 +22,39 @@ pub(crate) struct Setting {
     pub(super) effect: Effect,
     /// Of a side that has one value, if that is an amount.
     #[serde(skip)]
-    pub(super) amounts: Sides<Option<Amount>>,
+    amounts: Sides<Option<Amount>>,
 }
 
 /// What a difference in a setting can do to a result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Effect {
-    /// It differs without making a machine any different.
-    Incidental,
-    /// It may slow either side.
-    EitherWay,
-    /// The lower one slows its side, if it is reached.
-    PowerLimit,
+    /// It is worth knowing, and no measured cause.
+    Context,
+    /// It may slow either side by any amount.
+    Anything,
+    /// It may slow what the host does while the GPU waits.
+    HostSpeed,
+    /// It works through the clock, which is measured.
+    Clock,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Amount {
+struct Amount {
     unit: Unit,
-    pub(super) value: f64,
+    value: f64,
 }
 
 impl Setting {
+    pub(super) fn sentence(&self) -> String {
+        let subject = match self.name {
+            POWER_LIMIT => "The power limit",
+            LOCKED_CLOCK => "The clock's lock",
+            name => name,
+        };
+        let Sides { a, b } = self.values_in_units();
+        format!("{subject} went from {a} to {b}.")
+    }
+
     pub(crate) fn values_in_units(&self) -> Sides<String> {
         let in_units = |amount: Option<Amount>, text: &str| match amount {
             Some(amount) => quantity(amount.unit, amount.value),
@@ -103,81 +115,98 @@ struct Row {
     source: Source,
 }
 
-const fn machine(name: &'static str, source: Source) -> Row {
+const fn row(name: &'static str, effect: Effect, source: Source) -> Row {
     Row {
         name,
-        effect: Effect::EitherWay,
+        effect,
         source,
     }
 }
 
-const fn incidental(name: &'static str, source: Source) -> Row {
-    Row {
-        name,
-        effect: Effect::Incidental,
-        source,
-    }
-}
+pub(super) const POWER_LIMIT: &str = "gpu_power_limit_mw";
+pub(super) const LOCKED_CLOCK: &str = "gpu_clock_locked_mhz";
+pub(super) const GPU_NAME: &str = "gpu_name";
+pub(super) const COMMAND: &str = "command";
 
 const SETTINGS: &[Row] = &[
-    machine(
-        "gpu_name",
+    row(
+        GPU_NAME,
+        Effect::Anything,
         Source::Gpu(|gpu| Value::text(gpu.gpu_name.as_ref())),
     ),
-    machine(
+    row(
         "gpu_count",
+        Effect::Anything,
         Source::Job(|job| Value::Text(job.gpus.len().to_string())),
     ),
-    machine(
+    row(
         "gpu_driver_version",
+        Effect::Anything,
         Source::Gpu(|gpu| Value::text(gpu.device.gpu_driver_version.as_ref())),
     ),
-    incidental(
+    row(
         "gpu_vbios_version",
+        Effect::Context,
         Source::Gpu(|gpu| Value::text(gpu.device.gpu_vbios_version.as_ref())),
     ),
-    Row {
-        name: "gpu_power_limit_mw",
-        effect: Effect::PowerLimit,
-        source: Source::Gpu(power_limit),
-    },
-    machine("gpu_clock_locked_mhz", Source::Gpu(locked_clock)),
-    machine(
+    row(POWER_LIMIT, Effect::Clock, Source::Gpu(power_limit)),
+    row(LOCKED_CLOCK, Effect::Clock, Source::Gpu(locked_clock)),
+    row(
         "gpu_ecc_mode",
+        Effect::Anything,
         Source::Gpu(|gpu| Value::text(gpu.device.gpu_ecc_mode)),
     ),
-    machine(
+    row(
         "gpu_mig_mode",
+        Effect::Anything,
         Source::Gpu(|gpu| Value::text(gpu.device.gpu_mig_mode)),
     ),
-    incidental(
+    row(
         "gpu_persistence_mode",
+        Effect::Context,
         Source::Gpu(|gpu| Value::text(gpu.device.gpu_persistence_mode)),
     ),
-    machine(
+    row(
         "gpu_pcie_max_generation",
+        Effect::Anything,
         Source::Gpu(|gpu| Value::text(gpu.device.gpu_pcie_max_generation)),
     ),
-    machine(
+    row(
         "gpu_pcie_max_lanes",
+        Effect::Anything,
         Source::Gpu(|gpu| Value::text(gpu.device.gpu_pcie_max_lanes)),
     ),
-    incidental("host", Source::Run(|run| Value::text(run.host.as_ref()))),
-    machine(
+    row(
+        "host",
+        Effect::Context,
+        Source::Run(|run| Value::text(run.host.as_ref())),
+    ),
+    row(
         "cpu_model",
+        Effect::HostSpeed,
         Source::Run(|run| Value::text(run.host_info.cpu_model.as_ref())),
     ),
-    machine(
+    row(
         "cpu_count",
+        Effect::HostSpeed,
         Source::Run(|run| Value::text(run.host_info.cpu_count)),
     ),
-    machine(
+    row(
         "kernel",
+        Effect::Context,
         Source::Run(|run| Value::text(run.host_info.kernel.as_ref())),
     ),
-    machine("cgroup_cpu_limit_cores", Source::Run(cpu_limit)),
-    machine("cgroup_memory_limit_bytes", Source::Run(memory_limit)),
-    incidental("command", Source::Run(command)),
+    row(
+        "cgroup_cpu_limit_cores",
+        Effect::HostSpeed,
+        Source::Run(cpu_limit),
+    ),
+    row(
+        "cgroup_memory_limit_bytes",
+        Effect::HostSpeed,
+        Source::Run(memory_limit),
+    ),
+    row(COMMAND, Effect::Context, Source::Run(command)),
 ];
 
 /// The limit that held during the run, else the one at its start.
@@ -222,7 +251,7 @@ fn command(run: &RunOverview) -> Value {
 }
 
 /// What only one side knows is no difference.
-pub(super) fn differences(sides: Sides<&[Analysis]>) -> Vec<Setting> {
+pub(super) fn differences(sides: Sides<Runs>) -> Vec<Setting> {
     let mut settings = Vec::new();
     for row in SETTINGS {
         let values = sides.map(|repeats| DistinctValues::of(repeats, &row.source));
@@ -239,6 +268,21 @@ pub(super) fn differences(sides: Sides<&[Analysis]>) -> Vec<Setting> {
     settings
 }
 
+pub(super) fn differs(settings: &[Setting], name: &str) -> bool {
+    settings.iter().any(|setting| setting.name == name)
+}
+
+/// The lowest that any GPU of the side had.
+pub(super) fn lowest_power_limit_mw(runs: Runs) -> Option<f64> {
+    let mut limits = Vec::new();
+    for gpu in runs.iter().flat_map(|job| &job.gpus) {
+        if let Value::Amount(limit) = power_limit(gpu) {
+            limits.push(limit.value);
+        }
+    }
+    limits.into_iter().reduce(f64::min)
+}
+
 /// The values that a setting has on one side.
 #[derive(Default)]
 struct DistinctValues {
@@ -246,7 +290,7 @@ struct DistinctValues {
 }
 
 impl DistinctValues {
-    fn of(repeats: &[Analysis], source: &Source) -> DistinctValues {
+    fn of(repeats: Runs, source: &Source) -> DistinctValues {
         let mut values = DistinctValues::default();
         for job in repeats {
             match source {

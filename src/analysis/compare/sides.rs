@@ -4,6 +4,11 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use crate::analysis::result::Analysis;
+
+/// The repeats of one side that count. There is at least one.
+pub(super) type Runs<'a> = &'a [&'a Analysis];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum Side {
     /// The baseline.
@@ -50,11 +55,27 @@ impl<T> Sides<T> {
         }
     }
 
+    pub(super) fn of_mut(&mut self, side: Side) -> &mut T {
+        match side {
+            Side::A => &mut self.a,
+            Side::B => &mut self.b,
+        }
+    }
+
     pub(crate) fn map<'a, U>(&'a self, each: impl Fn(&'a T) -> U) -> Sides<U> {
         Sides {
             a: each(&self.a),
             b: each(&self.b),
         }
+    }
+}
+
+impl<T> Sides<Option<T>> {
+    pub(crate) fn both(self) -> Option<Sides<T>> {
+        Some(Sides {
+            a: self.a?,
+            b: self.b?,
+        })
     }
 }
 

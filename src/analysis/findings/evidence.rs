@@ -57,6 +57,15 @@ impl Evidence {
         }
     }
 
+    /// What it can have cost. `None` where that is not known.
+    pub(crate) fn harm(&self) -> Option<Harm> {
+        match self {
+            Evidence::Gpu(GpuEvidence::SlowLink(link)) => Some(link.harm),
+            Evidence::Gpu(GpuEvidence::Stranger(stranger)) => stranger.harm(),
+            _ => self.harm_by_clock(),
+        }
+    }
+
     /// What a lowered clock can have cost. `None` for evidence of anything else.
     pub(crate) fn harm_by_clock(&self) -> Option<Harm> {
         let Evidence::Gpu(evidence) = self else {

@@ -39,6 +39,14 @@ pub(crate) enum Contact {
 }
 
 impl Stranger {
+    /// `None` if there were more, whose times may add up.
+    pub(super) fn harm(&self) -> Option<Harm> {
+        match self.deed {
+            Deed::Computed { harm, .. } if self.others == 0 => Some(harm),
+            _ => None,
+        }
+    }
+
     pub(super) fn message(&self, gpu: &str) -> String {
         let others = match self.others {
             0 => String::new(),

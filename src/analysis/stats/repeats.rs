@@ -12,6 +12,16 @@ pub(crate) struct Repeats {
     range: Range,
 }
 
+impl FromIterator<f64> for Repeats {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Repeats {
+        let mut repeats = Repeats::default();
+        for value in values {
+            repeats.add(value);
+        }
+        repeats
+    }
+}
+
 impl Repeats {
     pub(crate) fn add(&mut self, value: f64) {
         self.count += 1;

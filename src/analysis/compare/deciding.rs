@@ -1,0 +1,117 @@
+//! Which changes decide a comparison, and which of them matters most.
+
+use std::collections::BTreeSet;
+
+use super::changes::Change;
+use super::meaning::Kind;
+use super::measure_id::MeasureId;
+use super::sides::{Runs, Sides};
+use super::terms::{Compare, named};
+use crate::align::UNMARKED_NAME;
+use crate::analysis::result::Analysis;
+
+/// By convention, the phase that a benchmark is about.
+const MEASURED_PHASE: &str = "measure";
+
+/// Indices into `changes`, the one that matters most first.
+pub(super) fn deciding(changes: &[Change], sides: Sides<Runs>, terms: &Compare) -> Vec<usize> {
+    let mut indices = match &terms.score {
+        Some(name) => scored(changes, name),
+        None => usual(changes, sides),
+    };
+    indices.retain(|&index| !is_set_by_the_window(&changes[index], sides));
+    indices.sort_by_cached_key(|&index| rank(&changes[index], sides.a[0]));
+    indices
+}
+
+/// A name can stand in several phases. The whole run's is meant, else the measured phase's, else all.
+fn scored(changes: &[Change], name: &str) -> Vec<usize> {
+    let all = named(changes, name);
+    for phase in [None, Some(MEASURED_PHASE)] {
+        if let Some(&index) = all
+            .iter()
+            .find(|&&index| changes[index].phase.as_deref() == phase)
+        {
+            return vec![index];
+        }
+    }
+    all
+}
+
+fn usual(changes: &[Change], sides: Sides<Runs>) -> Vec<usize> {
+    let has_inner_repeats = repeats_a_phase(sides.a) && repeats_a_phase(sides.b);
+    let rates = changes
+        .iter()
+        .filter(|change| matches!(change.id, MeasureId::Rate(_)));
+    let phases_with_rates = BTreeSet::from_iter(rates.map(|rate| &rate.phase));
+
+    let mut indices = Vec::new();
+    for (index, change) in changes.iter().enumerate() {
+        let decides = match change.id {
+            // With repeats inside a run, its length says how many were chosen, not how fast they were.
+            MeasureId::Duration => change.phase.is_some() || !has_inner_repeats,
+            // Its rate and its time say all that it does, and which way is better.
+            MeasureId::Count(_) => !phases_with_rates.contains(&change.phase),
+            MeasureId::Rate(_) | MeasureId::Result(_) => true,
+            MeasureId::Energy | MeasureId::EnergyPerCount(_) | MeasureId::Reading(_) => false,
+        };
+        if decides {
+            indices.push(index);
+        }
+    }
+    indices
+}
+
+fn repeats_a_phase(runs: Runs) -> bool {
+    runs[0].phases.iter().any(|phase| phase.repeats > 1)
+}
+
+/// A time that `--to` cut short on both sides is the same whatever the job did.
+fn is_set_by_the_window(change: &Change, sides: Sides<Runs>) -> bool {
+    let is_cut = |job: &&Analysis| {
+        let Some(name) = &change.phase else {
+            return job.outlasts_window;
+        };
+        job.outlasts_window
+            && job
+                .phases
+                .iter()
+                .any(|phase| phase.name == *name && phase.is_cut)
+    };
+    change.id == MeasureId::Duration && sides.a.iter().any(is_cut) && sides.b.iter().any(is_cut)
+}
+
+/// Lower comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_outside_the_measured_phase: bool,
+    by_kind: u8,
+    by_shortness: std::cmp::Reverse<u64>,
+}
+
+fn rank(change: &Change, job: &Analysis) -> Rank {
+    let phase = change.phase.as_deref();
+    let is_speed = change.meaning.kind.is_speed();
+    let is_result = matches!(change.id, MeasureId::Result(_));
+    let is_measured = phase == Some(MEASURED_PHASE);
+    let by_kind = match &change.id {
+        MeasureId::Rate(key) if key == "tokens" => 0,
+        MeasureId::Rate(_) => 1,
+        MeasureId::Result(_) if change.meaning.kind == Kind::Rate => 2,
+        MeasureId::Result(_) if is_speed => 3,
+        MeasureId::Duration if is_measured => 4,
+        MeasureId::Duration if phase.is_none() => 5,
+        MeasureId::Duration => 6,
+        _ => 7,
+    };
+    let own = job
+        .phases
+        .iter()
+        .find(|own| Some(own.name.as_str()) == phase);
+    let is_given_afterwards = is_result && is_speed && phase == Some(UNMARKED_NAME);
+    Rank {
+        is_outside_the_measured_phase: !is_measured && !is_given_afterwards,
+        by_kind,
+        by_shortness: std::cmp::Reverse(own.map_or(0, |own| (own.duration_s * 1e3) as u64)),
+    }
+}

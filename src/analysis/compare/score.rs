@@ -1,0 +1,127 @@
+//! The one measure that matters most, and what it cost in each run.
+
+use super::changes::changes;
+use super::deciding::deciding;
+use super::meaning::{Better, Kind, Meaning};
+use super::measure_id::MeasureId;
+use super::measures::measures;
+use super::noise::Interval;
+use super::phrases::subject;
+use super::sides::Sides;
+use super::spoiled;
+use super::terms::Compare;
+use crate::align::UNMARKED_NAME;
+use crate::analysis::result::Analysis;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Score {
+    id: MeasureId,
+    pub(crate) phase: Option<String>,
+    pub(crate) meaning: Meaning,
+    pub(crate) better: Option<Better>,
+    /// For people.
+    pub(crate) subject: String,
+}
+
+/// Over the repeats that count. Each is `None` unless all of them have it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Figures {
+    pub(crate) repeats: usize,
+    pub(crate) score: Option<Interval>,
+    /// These are of the score's phase.
+    pub(crate) energy_j: Option<Interval>,
+    pub(crate) clock_mhz: Option<Interval>,
+    /// A rate's counts for each joule. For a time, how often its work can be done with one.
+    pub(crate) work_per_j: Option<Interval>,
+}
+
+/// What one run spent on the score's phase.
+struct Spent {
+    /// In each of its repeats.
+    joules: Option<f64>,
+    watts: Option<f64>,
+    clock_mhz: Option<f64>,
+}
+
+impl Figures {
+    pub(crate) fn of(repeats: &[Analysis], score: Option<&Score>) -> Figures {
+        let kept = spoiled::sort(repeats).kept;
+        let over_all = |figure: fn(&Score, &Analysis) -> Option<f64>| {
+            let values: Option<Vec<f64>> = kept.iter().map(|job| figure(score?, job)).collect();
+            Interval::of(values?)
+        };
+        Figures {
+            repeats: kept.len(),
+            score: over_all(Score::value),
+            energy_j: over_all(|score, job| score.spent(job).joules),
+            clock_mhz: over_all(|score, job| score.spent(job).clock_mhz),
+            work_per_j: over_all(Score::work_per_j),
+        }
+    }
+}
+
+impl Score {
+    /// `None` if the runs have nothing that could be compared.
+    pub(crate) fn of(repeats: &[Analysis], terms: &Compare) -> Option<Score> {
+        let runs = [repeats.first()?];
+        let sides = Sides {
+            a: &runs[..],
+            b: &runs[..],
+        };
+        let mut changes = changes(sides, None, terms.tolerance);
+        terms.direct(&mut changes);
+        let change = &changes[*deciding(&changes, sides, terms).first()?];
+        Some(Score {
+            id: change.id.clone(),
+            phase: change.phase.clone(),
+            meaning: change.meaning,
+            better: change.better,
+            subject: subject(change),
+        })
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.id.to_string()
+    }
+
+    fn value(&self, job: &Analysis) -> Option<f64> {
+        let mut measures = measures(job).into_iter();
+        let measure =
+            measures.find(|measure| measure.id == self.id && measure.phase == self.phase)?;
+        Some(measure.value)
+    }
+
+    fn spent(&self, job: &Analysis) -> Spent {
+        // A result outside any phase is about the whole run.
+        let is_afterthought =
+            matches!(self.id, MeasureId::Result(_)) && self.phase.as_deref() == Some(UNMARKED_NAME);
+        let mut phases = job.phases.iter();
+        match phases.find(|phase| Some(&phase.name) == self.phase.as_ref()) {
+            Some(phase) if !is_afterthought => Spent {
+                joules: phase
+                    .energy_j
+                    .map(|joules| joules / phase.repeats.max(1) as f64),
+                watts: phase.energy_j.map(|joules| joules / phase.duration_s),
+                clock_mhz: phase.pace.and_then(|pace| pace.clock_mhz),
+            },
+            _ => Spent {
+                joules: job.energy_j,
+                watts: job
+                    .energy_j
+                    .zip(job.duration_s)
+                    .map(|(joules, seconds)| joules / seconds),
+                clock_mhz: job.pace.and_then(|pace| pace.clock_mhz),
+            },
+        }
+    }
+
+    fn work_per_j(&self, job: &Analysis) -> Option<f64> {
+        let value = self.value(job)?;
+        let per_s = match self.meaning.kind {
+            Kind::Rate => value,
+            Kind::Time => 1.0 / self.meaning.in_base_unit(value),
+            _ => return None,
+        };
+        Some(per_s / self.spent(job).watts?).filter(|work| work.is_finite())
+    }
+}
