@@ -1,30 +1,27 @@
-//! Was it the code or the machine?
+//! Was it the code or the machine? Each cause is weighed against the change.
 
 use crate::lab::*;
+use crate::sides::*;
 use crate::story::*;
 
 /// Records both runs on the stand-in. Each reports the time that its simulated work would take.
 fn staged(b_machine: Value, b_seconds: f64) -> Ran {
     let lab = Lab::bare();
+    let computing =
+        json!({"dram_activity_pct": 2, "processes": [{"memory_mib": 900, "utilization": 90}]});
     for (name, machine, seconds) in [("a", json!({}), 10.0), ("b", b_machine, b_seconds)] {
-        let side = Lab::with([merged(
-            merged(
-                working(1),
-                json!({"processes": [{"memory_mib": 900, "utilization": 90}]}),
-            ),
-            machine,
-        )]);
+        let side = Lab::with([merged(merged(working(1), computing.clone()), machine)]);
         // Stamped before the run's start, so that it is inside the window below.
         side.record(
-            "",
-            &format!("gpu-record mark @$(($(date +%s) - 60)) result.seconds={seconds}; ticks 25"),
+            "-i 150ms --metrics -pressure",
+            &format!("gpu-record mark @$(($(date +%s) - 60)) result.seconds={seconds}; ticks 15"),
         )
         .exits(0);
-        lab.write(name, side.read("run.jsonl"));
+        // Other tests keep this machine's CPUs busy, so their readings get keys that mean nothing.
+        lab.write(name, side.read("run.jsonl").replace("host_cpu_", "x_"));
     }
     // The real length of so short a run is this machine's noise, so only a fixed stretch is compared.
-    lab.run("compare a b --to 0.48 --threshold host-contention.least_s=1e9")
-        .exits(0)
+    lab.run("compare a b --to 1.9").exits(0)
 }
 
 #[test]
@@ -36,169 +33,350 @@ fn the_same_run_twice() {
 fn slower_code_on_an_equal_machine() {
     staged(json!({}), 13.0)
         .says("Conclusion: WORKLOAD")
-        .says("result.seconds in (unmarked) went from 10 to 13 (+30.0 %)");
+        .says("B is 30 % slower: result.seconds went from 10s to 13s.");
 }
 
 #[test]
 fn equal_code_under_a_lower_power_limit() {
-    staged(json!({"limit_w": 300}), 12.9)
+    staged(json!({"limit_w": 300}), 12.2)
         .says("Conclusion: MACHINE")
         .says("gpu_power_limit_mw 700 W 300 W");
 }
 
 #[test]
-fn equal_code_on_a_hot_gpu() {
-    staged(
-        json!({"reasons": 0x20, "clock_mhz": 1400, "temperature_c": 88}),
-        14.0,
-    )
-    .says("Conclusion: MACHINE")
-    .says("In B: GPU 0 was slowed by heat");
+fn slower_code_under_a_lower_power_limit() {
+    staged(json!({"limit_w": 300}), 15.0).says("Conclusion: WORKLOAD");
 }
 
 #[test]
-fn equal_code_beside_a_neighbour() {
+fn equal_code_on_a_hot_gpu() {
+    let hot = json!({"reasons": 0x20, "clock_mhz": 1500, "temperature_c": 88});
+    staged(hot, 13.1)
+        .says("Conclusion: MACHINE")
+        .says("In B: GPU 0 was slowed by heat");
+}
+
+#[test]
+fn a_neighbour_could_explain_anything() {
     let processes = json!([{"utilization": 50}, {"pid": 5_000_001, "utilization": 45}]);
     staged(json!({"processes": processes}), 18.0)
-        .says("Conclusion: MACHINE")
+        .says("Conclusion: UNCLEAR")
+        .says("The machine could explain it all")
         .says("also used by pid 5000001");
 }
 
 #[test]
 fn a_heavier_kernel_that_reaches_the_cap_by_itself() {
-    staged(json!({"power_w": 900}), 13.0)
+    staged(json!({"power_w": 900}), 11.0)
         .says("Conclusion: UNCLEAR")
         .says("New code can itself draw more power");
 }
 
-fn conclusion(a: &[Story], b: &[Story], options: &str) -> Value {
-    let lab = Lab::bare();
-    for (side, stories) in [("a", a), ("b", b)] {
-        for (number, story) in stories.iter().enumerate() {
-            lab.write(&format!("{side}/{number}.jsonl"), story.text());
-        }
-    }
-    lab.run(&format!("compare a b --format json {options}"))
-        .exits(0)
-        .json()
-}
-
-fn repeats(lengths: &[u32]) -> Vec<Story> {
-    lengths
-        .iter()
-        .zip(0..)
-        .map(|(&seconds, number)| {
-            Story::on(
-                "alpha",
-                START + f64::from(number * 1000),
-                1,
-                seconds,
-                |_, _| json!({}),
-            )
-        })
-        .collect()
-}
-
 #[test]
-fn repeats_set_the_noise() {
-    let noisy = conclusion(&repeats(&[90, 100, 110]), &repeats(&[98, 108, 118]), "");
-    assert_eq!(
-        (&noisy["conclusion"], &noisy["sides"][1]["repeats"]),
-        (&json!("same"), &json!(3))
+fn the_clock_is_weighed_against_the_change() {
+    let a = || at_clock(100, 1980, Some(8.0));
+    let comparison = assert_concludes(
+        a(),
+        at_clock(118, 1865, Some(6.8)),
+        "workload",
+        "B is 18 % slower: the time went from 1m40s to 1m58s. The lower clock explains 5 to 7 %, \
+         so the code is 10 to 13 % slower.",
     );
-    assert_has(
-        &noisy["changes"][0],
-        json!({"name": "duration_s", "a_value": 100, "b_value": 108, "change_pct": 8, "significant": false}),
-    );
-    assert_eq!(
-        conclusion(&repeats(&[99, 100, 101]), &repeats(&[107, 108, 109]), "")["conclusion"],
-        "workload"
-    );
-    assert_eq!(
-        conclusion(&repeats(&[100]), &repeats(&[108]), "--tolerance 10%")["conclusion"],
-        "same"
+    let time = change(&comparison, "duration_s");
+    assert_near(&time["workload_low_pct"], 10.04, 0.01);
+    assert_near(&time["workload_high_pct"], 12.9, 0.01);
+    assert_concludes(
+        a(),
+        at_clock(118, 1680, Some(6.8)),
+        "machine",
+        "The lower clock explains 14 to 19 %",
     );
 }
 
 #[test]
-fn it_does_not_guess() {
-    let with = |seconds, keys: Value| [Story::new(1, seconds, move |_, _| keys.clone())];
-    let hot = json!({"gpu_throttle_reasons": 0x40});
-    for (a, b, expected) in [
-        (
-            with(100, json!({})),
-            with(130, json!({"gpu_throttle_reasons": null})),
-            "unclear",
-        ),
-        (with(100, json!({})), with(70, hot.clone()), "unclear"),
-        (
-            with(100, json!({})),
-            [Story::healthy(1, 70).with("summary", json!({"exit_code": null, "signal": 11}))],
-            "unclear",
-        ),
-        (
-            with(100, json!({})),
-            [Story::healthy(1, 100).count(1.0, json!({"tokens": 5}))],
-            "unclear",
-        ),
-        (with(100, hot.clone()), with(130, hot), "unclear"),
-        (
-            with(100, json!({})),
-            with(130, json!({"gpu_clock_sm_mhz": 1500})),
-            "unclear",
-        ),
-        (
-            with(100, json!({})),
-            with(130, json!({"gpu_power_limit_mw": 650_000})),
-            "workload",
-        ),
-        (
-            with(100, json!({})),
-            [Story::on("beta", START, 1, 130, |_, _| json!({}))],
-            "workload",
-        ),
-        (
-            with(100, json!({})),
-            [Story::healthy(1, 130).with("device", json!({"gpu_driver_version": "590.1"}))],
-            "machine",
-        ),
-        (
-            with(100, json!({})),
-            [Story::new(
-                1,
-                130,
-                |second, _| json!({"host_cpu_steal_ms": second * 2000}),
-            )],
-            "machine",
-        ),
+fn a_rates_share_is_signed_like_its_change() {
+    let a = counting(at_clock(100, 1980, Some(1.0)), 1000);
+    let b = counting(at_clock(100, 1880, Some(1.0)), 800);
+    let comparison = assert_concludes(a, b, "workload", "so the code is 15 to 16 % slower");
+    let rate = change(&comparison, "tokens_per_s");
+    assert_has(rate, json!({"change_pct": -20, "better": "higher"}));
+    assert_near(&rate["workload_low_pct"], -16.4, 0.01);
+    assert_near(&rate["workload_high_pct"], -14.9, 0.01);
+}
+
+#[test]
+fn a_fixed_time_with_less_done_at_a_lower_clock_is_the_machine() {
+    let a = counting(at_clock(100, 1980, Some(1.0)), 1000);
+    let b = counting(at_clock(100, 1584, Some(0.8)), 800);
+    assert_concludes(a, b, "machine", "B is 20 % slower: tokens_per_s in measure");
+}
+
+#[test]
+fn without_memory_activity_or_with_much_the_clock_may_explain_nothing() {
+    for (a_pct, b_pct, words) in [
+        (None, None, "Without DRAM activity"),
+        (Some(85.0), Some(72.0), "between 2 % faster and 19 % slower"),
     ] {
-        let comparison = conclusion(&a, &b, "");
+        let (a, b) = (at_clock(100, 1980, a_pct), at_clock(118, 1660, b_pct));
+        let comparison = assert_concludes(a, b, "unclear", words);
+        assert!(reasons(&comparison).contains("The lower clock could explain it all"));
+        assert!(reasons(&comparison).contains("gpu-record bench"));
+    }
+    assert_concludes(
+        at_clock(100, 1980, None),
+        at_clock(140, 1660, None),
+        "workload",
+        "the code is 16 to 41 % slower",
+    );
+}
+
+#[test]
+fn more_traffic_for_the_same_work_points_to_the_code() {
+    let words = "B moved 18 % more memory for its work";
+    assert_concludes(
+        at_clock(100, 1980, Some(80.0)),
+        at_clock(118, 1660, Some(80.0)),
+        "workload",
+        words,
+    );
+    assert_concludes(
+        at_clock(100, 1980, Some(12.0)),
+        at_clock(118, 1660, Some(12.0)),
+        "unclear",
+        words,
+    );
+}
+
+#[test]
+fn idle_time_does_not_follow_the_clock() {
+    let half_idle = |idle_s: u32, busy_s: u32, mhz: u32| {
+        Story::new(1, idle_s + busy_s, move |second, _| {
+            if second <= idle_s {
+                json!({"gpu_utilization_pct": 0, "gpu_power_mw": 70_000, "gpu_clock_sm_mhz": 345, "gpu_dram_activity_pct": 0})
+            } else {
+                json!({"gpu_clock_sm_mhz": mhz, "gpu_dram_activity_pct": 1})
+            }
+        })
+    };
+    assert_concludes(
+        half_idle(50, 50, 1980),
+        half_idle(50, 60, 1650),
+        "machine",
+        "explains 9 to 12 %",
+    );
+    assert_concludes(
+        half_idle(50, 50, 1980),
+        half_idle(60, 60, 1650),
+        "workload",
+        "7 to 11 % slower",
+    );
+}
+
+#[test]
+fn a_phase_is_weighed_against_its_own_clock() {
+    let run = |measure_s: u32, warm_up_mhz: u32| {
+        let story = Story::new(1, 100 + measure_s, move |second, _| {
+            let mhz = if second <= 100 { warm_up_mhz } else { 1980 };
+            json!({"gpu_clock_sm_mhz": mhz, "gpu_dram_activity_pct": 1})
+        });
+        story.phase(0.0, "warm-up").phase(100.0, "measure")
+    };
+    assert_concludes(
+        run(20, 1980),
+        run(22, 1750),
+        "workload",
+        "the code is 10 % slower",
+    );
+}
+
+#[test]
+fn one_slow_gpu_can_hold_back_all() {
+    let straggling = Story::new(8, 125, |_, gpu| {
+        when(gpu == 3, json!({"gpu_clock_sm_mhz": 1570}))
+    });
+    assert_concludes(
+        Story::healthy(8, 100),
+        straggling,
+        "unclear",
+        "The slowest GPU's clock went from 1965 MHz to 1570 MHz",
+    );
+}
+
+#[test]
+fn a_cause_on_the_faster_side_excuses_nothing() {
+    let hot =
+        json!({"gpu_throttle_reasons": 0x20, "gpu_temperature_c": 88, "gpu_clock_sm_mhz": 1600});
+    let comparison = assert_concludes(
+        run_with(100, hot.clone()),
+        Story::healthy(1, 120),
+        "workload",
+        "works the other way",
+    );
+    assert_eq!(comparison["regression"], true);
+    let comparison = assert_concludes(
+        Story::healthy(1, 100),
+        run_with(70, hot),
+        "workload",
+        "faster",
+    );
+    assert_eq!(comparison["regression"], false);
+}
+
+#[test]
+fn a_better_machine_can_hide_a_loss() {
+    let words = "would hide a loss in the code";
+    assert_concludes(
+        at_clock(100, 1600, None),
+        at_clock(100, 1980, None),
+        "unclear",
+        words,
+    );
+    assert_concludes(
+        at_clock(100, 1980, None),
+        at_clock(100, 1600, None),
+        "same",
+        "although the machines differed",
+    );
+    let a = counting(at_clock(100, 1600, Some(1.0)), 1000);
+    let b = counting(at_clock(100, 1980, Some(1.0)), 1000);
+    assert_concludes(a, b, "workload", "the code is 18 to 20 % slower");
+}
+
+#[test]
+fn a_slightly_lower_limit_does_not_account_for_a_much_lower_clock() {
+    let capped = |limit_w: u32| {
+        let keys = json!({"gpu_clock_sm_mhz": 1680, "gpu_dram_activity_pct": 1, "gpu_throttle_reasons": 4,
+            "gpu_power_limit_mw": limit_w * 1000, "gpu_power_mw": limit_w * 1000});
+        run_with(118, keys)
+    };
+    let a = || {
+        run_with(
+            100,
+            json!({"gpu_dram_activity_pct": 1, "gpu_power_mw": 695_000}),
+        )
+    };
+    assert_concludes(
+        a(),
+        capped(690),
+        "unclear",
+        "New code can itself draw more power",
+    );
+    assert_concludes(
+        a(),
+        capped(500),
+        "machine",
+        "The power limit went from 700 W to 500 W.",
+    );
+}
+
+#[test]
+fn a_version_is_context_and_no_measured_cause() {
+    let on = |seconds, host_info: Value| {
+        Story::healthy(1, seconds).with("run", json!({"host_info": host_info}))
+    };
+    assert_concludes(
+        on(100, json!({"kernel": "6.8.0-50"})),
+        on(106, json!({"kernel": "6.8.0-51"})),
+        "workload",
+        "explains none",
+    );
+    assert_concludes(
+        on(100, json!({"cpu_model": "x"})),
+        on(130, json!({"cpu_model": "y"})),
+        "workload",
+        "cpu_model went from x to y",
+    );
+    let a = || Story::healthy(1, 100);
+    assert_concludes(
+        a(),
+        Story::on("beta", START, 1, 130, |_, _| json!({})),
+        "workload",
+        "explains none",
+    );
+    assert_concludes(
+        a(),
+        run_with(130, json!({"gpu_power_limit_mw": 650_000})),
+        "workload",
+        "explains none",
+    );
+    for setting in ["gpu_driver_version", "gpu_name"] {
+        let other = Story::healthy(1, 130).with("device", json!({setting: "new"}));
+        let comparison = assert_concludes(a(), other, "unclear", "and so could the code");
         assert_eq!(
-            comparison["conclusion"], expected,
-            "{:#}",
-            comparison["reasons"]
+            change(&comparison, "duration_s")["workload_high_pct"],
+            Value::Null
         );
     }
 }
 
 #[test]
-fn settings_are_listed_and_fail_on_sets_the_status() {
-    let lab = Story::healthy(1, 100).lab();
-    lab.write(
-        "b",
-        Story::on("beta", START, 1, 130, |_, _| json!({})).text(),
+fn a_host_that_kept_the_job_waiting_explains_no_more_than_the_wait() {
+    let waiting = |seconds| {
+        Story::new(
+            1,
+            seconds,
+            |second, _| json!({"cgroup_cpu_held_ms": second * 150}),
+        )
+    };
+    let a = || run_with(100, json!({"cgroup_cpu_held_ms": 0}));
+    assert_concludes(a(), waiting(117), "unclear", "CPU quota");
+    assert_concludes(a(), waiting(150), "workload", "explains up to 18 %");
+}
+
+#[test]
+fn a_crowded_host_is_not_called_alike() {
+    let with_cpu = |seconds, percent: u32, own_ms: u32| {
+        Story::new(
+            1,
+            seconds,
+            move |second, _| json!({"host_cpu_utilization_pct": percent, "command_cpu_ms": second * own_ms}),
+        )
+    };
+    assert_concludes(
+        with_cpu(100, 5, 400),
+        with_cpu(130, 100, 400),
+        "unclear",
+        "went from 5 % to 100 %",
     );
-    assert_eq!(
-        lab.run("compare run.jsonl b --format json").json()["settings"],
-        json!([{"name": "host", "a": "alpha", "b": "beta"}])
+    let its_own = assert_concludes(
+        with_cpu(100, 5, 400),
+        with_cpu(130, 100, 8000),
+        "workload",
+        "went from 5 % to 100 %",
     );
-    lab.run("compare run.jsonl b --fail-on workload,unclear --format markdown")
-        .exits(1)
-        .says("| duration_s | 1m40s | 2m10s | +30.0 % | yes |");
-    lab.run("compare run.jsonl b --fail-on machine").exits(0);
-    lab.run("compare run.jsonl b --fail-on code")
-        .exits(2)
-        .says("Choose from: same, machine");
+    assert!(!reasons(&its_own).contains("host load"));
+}
+
+#[test]
+fn only_what_was_seen_is_called_alike() {
+    let a = || Story::healthy(1, 100);
+    assert_concludes(
+        a(),
+        Story::healthy(1, 130),
+        "workload",
+        "The machines were alike in clock, throttling and host load. The recordings do not show sharing.",
+    );
+    let same = assert_concludes(a(), a(), "same", "Without repeats, the noise is not known.");
+    assert!(!reasons(&same).contains("result"));
+    assert_concludes(
+        a(),
+        run_with(130, json!({"gpu_clock_sm_mhz": null})),
+        "unclear",
+        "clock was not read",
+    );
+    assert_concludes(
+        a(),
+        run_with(130, json!({"gpu_throttle_reasons": null})),
+        "unclear",
+        "In B,",
+    );
+    let braked = || json!({"gpu_throttle_reasons": 0x80});
+    assert_concludes(
+        run_with(100, braked()),
+        run_with(130, braked()),
+        "unclear",
+        "power brake",
+    );
 }
 
 #[test]
@@ -212,24 +390,48 @@ fn the_machines_stalls_leave_a_change_unclear_unless_the_jobs_own_are_known() {
         let stalled = Story::new(1, seconds, |second, _| {
             merged(json!({"host_io_stall_ms": second * 900}), figures.clone())
         });
-        let comparison = conclusion(&[Story::healthy(1, 100)], &[stalled], "");
-        assert_eq!(
-            comparison["conclusion"], expected,
-            "{:#}",
-            comparison["reasons"]
-        );
+        assert_concludes(Story::healthy(1, 100), stalled, expected, "");
     }
 }
 
 #[test]
-fn a_count_is_not_taken_for_the_measure_that_has_its_name() {
-    let lab = Lab::bare();
-    for (name, count) in [("a", 100), ("b", 200)] {
-        let story = Story::healthy(1, 30)
-            .phase(0.5, "measure")
-            .count(20.5, json!({"duration_s": count}));
-        lab.write(name, story.text());
-    }
-    lab.run("compare a b")
-        .says("duration_s in measure went from 100 to 200");
+fn work_that_may_not_have_been_done_is_not_compared() {
+    let ending = |keys: Value| Story::healthy(1, 100).with("summary", keys);
+    let a = || Story::healthy(1, 100);
+    assert_concludes(
+        a(),
+        ending(json!({"exit_code": null, "signal": 11})),
+        "unclear",
+        "killed by signal 11",
+    );
+    assert_concludes(
+        ending(json!({"exit_code": 1})),
+        ending(json!({"exit_code": 1})),
+        "unclear",
+        "status 1",
+    );
+    assert_concludes(
+        ending(json!({"exit_code": 124})),
+        ending(json!({"exit_code": 124})),
+        "same",
+        "",
+    );
+    assert_concludes(
+        a(),
+        a().count(1.0, json!({"tokens": 5})),
+        "unclear",
+        "Only B reports tokens",
+    );
+    let cut = Story::healthy(1, 50).without(|line| line["type"] == "summary");
+    assert_concludes(a(), cut, "unclear", "In B:");
+}
+
+#[test]
+fn a_time_that_the_window_sets_is_no_evidence() {
+    let comparison = compared(
+        &[Story::healthy(1, 100)],
+        &[Story::healthy(1, 200)],
+        "--to 50",
+    );
+    assert_eq!(comparison["conclusion"], "unclear");
 }
