@@ -21,6 +21,8 @@
 
 mod align;
 mod analysis;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod bench;
 #[cfg(feature = "cli")]
 mod cli;
 mod error;

@@ -1,4 +1,4 @@
-//! What stands in for recording, `status`, `devices` and `mark` where there is no Linux.
+//! What stands in for recording, `bench`, `status`, `devices` and `mark` where there is no Linux.
 
 use std::ffi::OsString;
 
@@ -51,6 +51,7 @@ pub(super) mod status {
     }
 }
 
+pub(super) use status as bench;
 pub(super) use status as devices;
 
 pub(super) mod mark {

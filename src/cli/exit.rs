@@ -1,6 +1,6 @@
 //! The exit statuses that are our own. Frozen: scripts test for them.
 
-/// `check` failed, or `compare` came to a conclusion in `--fail-on`.
+/// `check` failed, or `compare` or `bench` came to a conclusion in `--fail-on`.
 pub(super) const FAILED: u8 = 1;
 /// A recording without a command lost data.
 pub(super) const DATA_LOST: u8 = 1;

@@ -2,6 +2,8 @@
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod address_space;
+#[cfg(target_os = "linux")]
+mod bench;
 mod check;
 mod compare;
 mod console;
@@ -40,7 +42,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::console::complain;
 #[cfg(not(target_os = "linux"))]
-use self::elsewhere::{devices, mark, record, status};
+use self::elsewhere::{bench, devices, mark, record, status};
 use self::exit::{ERROR, NOT_STARTED};
 
 /// A flight recorder for GPU benchmarks
@@ -72,6 +74,7 @@ enum Action {
     Summary(summary::Args),
     Check(check::Args),
     Compare(compare::Args),
+    Bench(bench::Args),
     Report(report::Args),
     Export(export::Args),
     Generate(generate::Args),
@@ -111,6 +114,7 @@ fn run(action: &Action) -> anyhow::Result<ExitCode> {
         Action::Summary(args) => summary::run(args),
         Action::Check(args) => check::run(args),
         Action::Compare(args) => compare::run(args),
+        Action::Bench(args) => bench::run(args),
         Action::Report(args) => report::run(args),
         Action::Export(args) => export::run(args),
         Action::Generate(args) => generate::run(args, Cli::command()),

@@ -4,6 +4,8 @@
 //! [`Document`]. `text`, `markdown` and `page` mark a document up.
 
 pub(crate) mod annotations;
+#[cfg(target_os = "linux")]
+pub(crate) mod bench;
 pub(crate) mod check;
 pub(crate) mod comparison;
 pub(crate) mod devices;

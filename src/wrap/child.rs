@@ -69,7 +69,7 @@ pub(crate) fn spawn(
 }
 
 /// Between fork and exec: undoes what we and the runtime have changed.
-fn restore_inheritance(mask: SigSet, was_sigchld_ignored: bool) -> io::Result<()> {
+pub(super) fn restore_inheritance(mask: SigSet, was_sigchld_ignored: bool) -> io::Result<()> {
     if was_sigpipe_ignored() {
         ignore(libc::SIGPIPE);
     }

@@ -11,6 +11,7 @@ mod signals;
 mod stat;
 mod stderr;
 mod stopping;
+mod to_end;
 
 pub(crate) use child::{Change, Status, end_of, reap, spawn, status_of_spawn_error};
 pub(crate) use descriptors::{copy_inherited, release_descriptors};
@@ -21,3 +22,4 @@ pub(crate) use poll::wait_readable;
 pub(crate) use signals::{Received, Signals, die_of};
 pub(crate) use stderr::{Urgency, say};
 pub(crate) use stopping::{Waker, stop_with};
+pub(crate) use to_end::{Finish, Group, run_to_end};

@@ -12,7 +12,7 @@ mod side_file;
 use std::process::ExitCode;
 
 use self::caller::Console;
-pub(super) use self::options::Args;
+pub(super) use self::options::{Args, megahertz, milliwatts};
 
 use crate::supervise;
 

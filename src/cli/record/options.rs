@@ -152,7 +152,7 @@ fn size(text: &str) -> Result<u64, String> {
     }
 }
 
-fn milliwatts(text: &str) -> Result<u64, String> {
+pub(crate) fn milliwatts(text: &str) -> Result<u64, String> {
     match scaled(
         text,
         &[("", MILLIWATTS_PER_WATT), ("w", MILLIWATTS_PER_WATT)],
@@ -162,7 +162,7 @@ fn milliwatts(text: &str) -> Result<u64, String> {
     }
 }
 
-fn megahertz(text: &str) -> Result<u32, String> {
+pub(crate) fn megahertz(text: &str) -> Result<u32, String> {
     match scaled(text, &[("", 1.0), ("mhz", 1.0)]) {
         Some(clock) => Ok(clock.round() as u32),
         None => Err("give megahertz, such as 1410".into()),
