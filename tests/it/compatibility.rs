@@ -91,8 +91,8 @@ fn surface() -> BTreeSet<String> {
         BTreeSet::new(),
     );
     for command in [
-        "", "status", "devices", "mark", "summary", "check", "compare", "report", "export",
-        "generate",
+        "", "status", "devices", "mark", "summary", "check", "compare", "bench", "report",
+        "export", "generate",
     ] {
         let help = lab.run(&format!("{command} -h")).exits(0).out;
         let definitions = help

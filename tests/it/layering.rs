@@ -19,7 +19,8 @@ const MAY_IMPORT: &[(&str, &[&str])] = &[
     ("files", &["format", "read"]),
     ("align", &["format", "text"]),
     ("analysis", &["format", "text", "align"]),
-    ("render", &["format", "text", "align", "analysis"]),
+    ("bench", &["format", "analysis"]),
+    ("render", &["format", "text", "align", "analysis", "bench"]),
     ("export", &["format", "text", "align"]),
     (
         "cli",
@@ -34,6 +35,7 @@ const MAY_IMPORT: &[(&str, &[&str])] = &[
             "files",
             "align",
             "analysis",
+            "bench",
             "offline",
             "render",
             "export",

@@ -4,6 +4,7 @@
 mod amd;
 mod amd_models;
 mod attempts;
+mod bench;
 mod catalogue;
 mod check;
 mod clocks;

@@ -83,8 +83,8 @@ fn help_is_at_hand() {
     lab.run("--").exits(125).says("no command follows");
     lab.run("summary").exits(2);
     for subcommand in [
-        "", "status", "devices", "mark", "summary", "check", "compare", "report", "export",
-        "generate",
+        "", "status", "devices", "mark", "summary", "check", "compare", "bench", "report",
+        "export", "generate",
     ] {
         lab.run(&format!("{subcommand} --help"))
             .exits(0)
