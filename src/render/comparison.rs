@@ -61,7 +61,11 @@ pub(crate) fn suite(suite: &Suite) -> Document {
 /// The conclusion with its reasons.
 pub(super) fn answer(comparison: &Comparison) -> Document {
     let mut document = Document::default();
-    document.headline(headline(comparison.conclusion, comparison.regression));
+    let mut headline = headline(comparison.conclusion, comparison.regression);
+    if comparison.regression && comparison.lead().is_some_and(|lead| lead.better.is_some()) {
+        headline.text = "The code or its input made it worse.".to_owned();
+    }
+    document.headline(headline);
     document.items(reasons(comparison));
     document
 }

@@ -45,8 +45,8 @@ pub(crate) fn clause(lead: &str, detail: Option<impl AsRef<str>>) -> String {
 /// `text` with a capital and a full stop.
 pub(crate) fn sentence(text: &str) -> String {
     let first_word = text.split(' ').next().unwrap_or_default();
-    // A key such as gpu_power_mw keeps its case.
-    let starts_with_key = first_word.contains('_');
+    // A key such as gpu_power_mw or result.ms keeps its case.
+    let starts_with_key = first_word.trim_end_matches('.').contains(['_', '.']);
 
     let mut characters = text.chars();
     let mut sentence = String::new();

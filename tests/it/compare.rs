@@ -132,7 +132,7 @@ fn without_memory_activity_or_with_much_the_clock_may_explain_nothing() {
 
 #[test]
 fn more_traffic_for_the_same_work_points_to_the_code() {
-    let words = "B moved 18 % more memory for its work";
+    let words = "B had 18 % more memory traffic for its work";
     assert_concludes(
         at_clock(100, 1980, Some(80.0)),
         at_clock(118, 1660, Some(80.0)),
@@ -168,7 +168,7 @@ fn idle_time_does_not_follow_the_clock() {
         half_idle(50, 50, 1980),
         half_idle(60, 60, 1650),
         "workload",
-        "7 to 11 % slower",
+        "7 to 10 % slower",
     );
 }
 
@@ -239,7 +239,15 @@ fn a_better_machine_can_hide_a_loss() {
     );
     let a = counting(at_clock(100, 1600, Some(1.0)), 1000);
     let b = counting(at_clock(100, 1980, Some(1.0)), 1000);
-    assert_concludes(a, b, "workload", "the code is 18 to 20 % slower");
+    assert_concludes(a, b, "unclear", words);
+    let with_loss = |mhz| with_result(at_clock(100, mhz, Some(1.0)), "loss", 2.0);
+    assert_concludes(with_loss(1600), with_loss(1980), "unclear", words);
+    assert_concludes(
+        Story::healthy(1, 100),
+        Story::healthy(2, 100),
+        "unclear",
+        "gpu_count went from 1 to 2",
+    );
 }
 
 #[test]
@@ -354,7 +362,7 @@ fn only_what_was_seen_is_called_alike() {
         a(),
         Story::healthy(1, 130),
         "workload",
-        "The machines were alike in clock, throttling and host load. The recordings do not show sharing.",
+        "The machines were alike in clock, throttling and host load. Not checked: sharing.",
     );
     let same = assert_concludes(a(), a(), "same", "Without repeats, the noise is not known.");
     assert!(!reasons(&same).contains("result"));
@@ -434,4 +442,95 @@ fn a_time_that_the_window_sets_is_no_evidence() {
         "--to 50",
     );
     assert_eq!(comparison["conclusion"], "unclear");
+}
+
+#[test]
+fn the_clock_gets_no_credit_for_a_result_of_a_phase_in_which_the_gpu_was_idle() {
+    let run = |load_ms, mhz: u32| {
+        let story = Story::new(1, 100, move |second, _| {
+            let idle = json!({"gpu_utilization_pct": 0, "gpu_power_mw": 70_000});
+            merged(
+                json!({"gpu_clock_sm_mhz": mhz, "gpu_dram_activity_pct": 1}),
+                when(second <= 10, idle),
+            )
+        });
+        [with_result(
+            story.phase(0.0, "load").phase(10.0, "measure"),
+            "load_ms",
+            load_ms,
+        )]
+    };
+    let comparison = compared(&run(100.0, 1980), &run(120.0, 1650), "--score load_ms");
+    assert_eq!(comparison["conclusion"], "unclear");
+}
+
+#[test]
+fn other_work_is_compared_by_its_rate_and_never_called_the_same() {
+    let doing = |seconds, counts: Value| {
+        Story::healthy(1, seconds)
+            .phase(0.0, "measure")
+            .count(5.0, counts)
+    };
+    let a = || doing(100, json!({"tokens": 1000, "steps": 100}));
+    for (b, conclusion, is_regression, words) in [
+        (
+            doing(150, json!({"tokens": 2000, "steps": 100})),
+            "workload",
+            true,
+            "steps_per_s",
+        ),
+        (
+            doing(150, json!({"tokens": 2000, "steps": 200})),
+            "workload",
+            false,
+            "33 % faster",
+        ),
+        (
+            doing(80, json!({"tokens": 1000, "steps": 50})),
+            "workload",
+            false,
+            "25 % faster",
+        ),
+        (
+            doing(80, json!({"tokens": 500, "steps": 100})),
+            "workload",
+            true,
+            "38 % slower",
+        ),
+        (
+            doing(50, json!({"tokens": 500, "steps": 50})),
+            "unclear",
+            false,
+            "The work differs",
+        ),
+    ] {
+        assert_eq!(
+            assert_concludes(a(), b, conclusion, words)["regression"],
+            is_regression
+        );
+    }
+}
+
+#[test]
+fn time_outside_a_repeated_phase_is_not_overlooked() {
+    let stepping = |start_s: u32, steps: u32| {
+        let mut story = Story::healthy(1, start_s + 10 * steps);
+        for step in 0..steps {
+            story = story.phase(f64::from(start_s + 10 * step), "step");
+        }
+        story
+    };
+    assert_concludes(
+        stepping(10, 10),
+        stepping(100, 10),
+        "workload",
+        "82 % slower",
+    );
+    assert_concludes(
+        stepping(10, 10),
+        stepping(100, 5),
+        "unclear",
+        "B spent 1m30s more outside the phases",
+    );
+    assert_concludes(stepping(10, 10), stepping(10, 5), "same", "");
 }

@@ -257,3 +257,41 @@ fn the_library_gives_the_programs_answer() {
     assert!(Compare::new().score("nothing").apply(&a, &b).is_err());
     assert!(Compare::new().tolerance_pct(f64::NAN).is_err());
 }
+
+#[test]
+fn a_name_that_misleads_does_not_turn_the_gate_round() {
+    let gate = "compare a b --fail-on regression";
+    sides(&reporting("tok_s", &[100.0]), &reporting("tok_s", &[70.0]))
+        .run(gate)
+        .exits(1);
+    let failing = |errors: u32| [Story::healthy(1, 20).count(5.0, json!({"errors": errors}))];
+    sides(&failing(10), &failing(50))
+        .run(gate)
+        .exits(1)
+        .says("400 % worse");
+    let at = |mhz, value| {
+        [with_result(
+            at_clock(20, mhz, Some(1.0)),
+            "widgets_s",
+            value,
+        )]
+    };
+    sides(&at(1980, 100.0), &at(1650, 84.0))
+        .run(&format!(
+            "{gate} --score widgets_s --better widgets_s=higher"
+        ))
+        .exits(0)
+        .says("went from 100 to 84");
+}
+
+#[test]
+fn a_power_limit_can_explain_any_energy() {
+    let limited = |watts: u32| {
+        let keys = json!({"gpu_power_mw": watts * 1000, "gpu_power_limit_mw": watts * 1000});
+        [run_with(100, keys)]
+    };
+    assert_eq!(
+        compared(&limited(400), &limited(700), "--score energy_j")["conclusion"],
+        "unclear"
+    );
+}

@@ -197,3 +197,31 @@ fn a_noisy_little_phase_does_not_hold_up_the_answer_and_is_named() {
         words,
     );
 }
+
+#[test]
+fn a_finding_does_not_hide_a_repeat_that_is_far_slower_than_it_explains() {
+    let warm =
+        json!({"gpu_throttle_reasons": 0x20, "gpu_temperature_c": 88, "gpu_clock_sm_mhz": 1880});
+    let mut b = repeats(&[100, 100]);
+    b.push(repeat(2, 200, warm));
+    let comparison =
+        assert_repeats_conclude(&repeats(&[100, 100]), &b, "unclear", "slowed by heat");
+    assert_eq!(comparison["sides"][1]["repeats"], 3);
+
+    let mut mostly_hot = repeats(&[100, 100]);
+    mostly_hot.extend([hot(2, 140), hot(3, 140), hot(4, 140)]);
+    assert_repeats_conclude(
+        &repeats(&[100, 100]),
+        &mostly_hot,
+        "unclear",
+        "slowed by heat",
+    );
+}
+
+#[test]
+fn runs_that_lack_a_number_are_no_agreement() {
+    let mut b = reporting("ms", &[100.0, 100.0, 0.0]);
+    b[2] = repeat(2, 20, json!({}));
+    let words = "result.ms is missing from 1 run.";
+    assert_repeats_conclude(&reporting("ms", &[100.0, 100.0]), &b, "unclear", words);
+}

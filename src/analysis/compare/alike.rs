@@ -44,7 +44,7 @@ pub(super) fn sentences(sides: Sides<Runs>, changes: &[Change], has_clocks: bool
         sentences.push(format!("The machines were alike in {}.", listed(&alike)));
     }
     if !unseen.is_empty() {
-        sentences.push(format!("The recordings do not show {}.", listed(&unseen)));
+        sentences.push(format!("Not checked: {}.", listed(&unseen)));
     }
     sentences.extend(unlike_cpu.map(went));
     sentences

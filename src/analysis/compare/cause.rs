@@ -76,6 +76,8 @@ pub(super) enum Origin {
     HigherClock,
     /// Something else that was seen to slow one side.
     Trouble,
+    /// Another model, or another number of them.
+    OtherGpus,
     /// A setting of unknown effect.
     Setting,
     /// Something that was not watched.
@@ -99,8 +101,8 @@ impl Cause {
         }
     }
 
-    /// It is known which side it works against.
-    pub(super) fn is_measured(&self) -> bool {
+    /// It is likely enough to matter that equal speeds beside it are no proof of equal code.
+    pub(super) fn can_hide_a_loss(&self) -> bool {
         !matches!(self.origin, Origin::Setting | Origin::BlindSpot)
     }
 }

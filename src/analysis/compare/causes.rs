@@ -5,7 +5,7 @@ use super::changes::{Change, reading};
 use super::clock::mean_pace;
 use super::measure_id::Reading;
 use super::measures::waited_percent;
-use super::settings::{Effect, Setting};
+use super::settings::{Effect, GPU_COUNT, GPU_NAME, Setting};
 use super::sides::{Runs, Side, Sides};
 use crate::analysis::findings::{Finding, RuleId};
 use crate::analysis::result::Analysis;
@@ -36,7 +36,11 @@ pub(super) fn in_settings(sides: Sides<Runs>, settings: &[Setting]) -> Vec<Cause
             // All of them share the one stretch of time.
             Effect::HostSpeed => host_slowdown.take().unwrap_or(Slowdown::NONE),
         };
-        causes.push(Cause::new(Origin::Setting, slowdown, setting.sentence()));
+        let origin = match setting.name {
+            GPU_NAME | GPU_COUNT => Origin::OtherGpus,
+            _ => Origin::Setting,
+        };
+        causes.push(Cause::new(origin, slowdown, setting.sentence()));
     }
     causes
 }

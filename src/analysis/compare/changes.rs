@@ -53,6 +53,9 @@ pub struct Change {
     /// The difference is more than one run's timing can be off by.
     #[serde(skip)]
     pub(super) is_past_resolution: bool,
+    /// How many runs of both sides lack it.
+    #[serde(skip)]
+    pub(super) runs_without: usize,
 }
 
 impl Change {
@@ -151,6 +154,12 @@ fn change(
         share,
         doubt,
         is_past_resolution: difference.abs() > first.resolution,
+        runs_without: runs
+            .a
+            .iter()
+            .chain(runs.b)
+            .filter(|run| run.is_none())
+            .count(),
     })
 }
 

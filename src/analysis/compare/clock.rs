@@ -12,7 +12,7 @@ use crate::text::quantity;
 
 /// DRAM activity at the higher clock, and the sensitivity that 19 in 20 kernels reach with it.
 const LEAST_SENSITIVITY: [(f64, f64); 6] = [
-    (0.0, 0.95),
+    (0.0, 0.96),
     (0.05, 0.88),
     (0.15, 0.68),
     (0.35, 0.35),

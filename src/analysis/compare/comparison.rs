@@ -10,12 +10,13 @@ use super::machines::Machines;
 use super::outcomes::Outcomes;
 use super::phrases::went_by;
 use super::reasons::Grounds;
-use super::rounds::Rounds;
+use super::rounds::{Rounds, are_of_a_bench};
 use super::settings::{Setting, differences};
 use super::sides::{Runs, Side, Sides};
 use super::spoiled::{self, SetAside, Sorted};
 use super::terms::Compare;
 use super::weighing::{Answer, weigh};
+use super::work_done::WorkDone;
 use crate::Error;
 use crate::analysis::result::{Analysis, Verdict};
 use crate::analysis::stats::tidy;
@@ -119,9 +120,14 @@ impl Compare {
                 comparison.reasons.push(seen);
             }
         }
-        if self.score.is_none() || comparison.lead.is_none() {
-            comparison.mind_one_sided(sides);
+        if self.score.is_none() {
+            let work = WorkDone::of(&comparison.changes, sides);
+            comparison.mind(work.doubts(sides, self.tolerance));
         }
+        if self.score.is_none() || comparison.lead.is_none() {
+            comparison.mind(doubts::one_sided(sides));
+        }
+        comparison.mind(doubts::partly_measured(&comparison.changes, &deciding));
         comparison.name_set_aside();
         comparison
     }
@@ -161,6 +167,7 @@ impl Comparison {
             sides,
             changes: &self.changes,
             machines: &machines,
+            is_of_a_bench: are_of_a_bench(sides),
             tolerance,
         };
         self.reasons = grounds.reasons(&outcomes, lead);
@@ -182,9 +189,8 @@ impl Comparison {
         }
     }
 
-    /// What one side lacks may have changed, so nothing reassuring can be said.
-    fn mind_one_sided(&mut self, sides: Sides<Runs>) {
-        let sentences = doubts::one_sided(sides);
+    /// With such doubts, nothing reassuring can be said.
+    fn mind(&mut self, sentences: Vec<String>) {
         let is_reassuring = matches!(self.conclusion, Conclusion::Same | Conclusion::Machine);
         if is_reassuring && !sentences.is_empty() {
             self.conclusion = Conclusion::Unclear;

@@ -1,12 +1,11 @@
 //! Which changes decide a comparison, and which of them matters most.
 
-use std::collections::BTreeSet;
-
 use super::changes::Change;
 use super::meaning::Kind;
 use super::measure_id::MeasureId;
 use super::sides::{Runs, Sides};
 use super::terms::{Compare, named};
+use super::work_done::{MAIN_COUNT, WorkDone};
 use crate::align::UNMARKED_NAME;
 use crate::analysis::result::Analysis;
 
@@ -39,31 +38,10 @@ fn scored(changes: &[Change], name: &str) -> Vec<usize> {
 }
 
 fn usual(changes: &[Change], sides: Sides<Runs>) -> Vec<usize> {
-    let has_inner_repeats = repeats_a_phase(sides.a) && repeats_a_phase(sides.b);
-    let rates = changes
-        .iter()
-        .filter(|change| matches!(change.id, MeasureId::Rate(_)));
-    let phases_with_rates = BTreeSet::from_iter(rates.map(|rate| &rate.phase));
-
-    let mut indices = Vec::new();
-    for (index, change) in changes.iter().enumerate() {
-        let decides = match change.id {
-            // With repeats inside a run, its length says how many were chosen, not how fast they were.
-            MeasureId::Duration => change.phase.is_some() || !has_inner_repeats,
-            // Its rate and its time say all that it does, and which way is better.
-            MeasureId::Count(_) => !phases_with_rates.contains(&change.phase),
-            MeasureId::Rate(_) | MeasureId::Result(_) => true,
-            MeasureId::Energy | MeasureId::EnergyPerCount(_) | MeasureId::Reading(_) => false,
-        };
-        if decides {
-            indices.push(index);
-        }
-    }
+    let work = WorkDone::of(changes, sides);
+    let mut indices = Vec::from_iter(0..changes.len());
+    indices.retain(|&index| work.is_telling(&changes[index]));
     indices
-}
-
-fn repeats_a_phase(runs: Runs) -> bool {
-    runs[0].phases.iter().any(|phase| phase.repeats > 1)
 }
 
 /// A time that `--to` cut short on both sides is the same whatever the job did.
@@ -95,7 +73,7 @@ fn rank(change: &Change, job: &Analysis) -> Rank {
     let is_result = matches!(change.id, MeasureId::Result(_));
     let is_measured = phase == Some(MEASURED_PHASE);
     let by_kind = match &change.id {
-        MeasureId::Rate(key) if key == "tokens" => 0,
+        MeasureId::Rate(key) if key == MAIN_COUNT => 0,
         MeasureId::Rate(_) => 1,
         MeasureId::Result(_) if change.meaning.kind == Kind::Rate => 2,
         MeasureId::Result(_) if is_speed => 3,

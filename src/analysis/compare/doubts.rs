@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::causes::worst_finding;
+use super::changes::Change;
+use super::phrases::subject;
 use super::sides::{Runs, Side, Sides};
 use crate::analysis::findings::RuleId;
 use crate::analysis::result::Analysis;
+use crate::text::{count, sentence};
 
 /// For each side.
 const MOST_KEYS_NAMED: usize = 3;
@@ -82,6 +85,21 @@ fn hole(side: Side, runs: Runs) -> Option<String> {
         Some(reason) => format!("In {side}, {reason}."),
         None => format!("In {side}, parts of {} are missing.", job.path),
     })
+}
+
+/// The runs that lack a number may be the ones that went wrong.
+pub(super) fn partly_measured(changes: &[Change], deciding: &[usize]) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for change in deciding.iter().map(|&index| &changes[index]) {
+        if change.runs_without > 0 && sentences.len() < MOST_KEYS_NAMED {
+            let runs = count(change.runs_without as u64, "run");
+            sentences.push(sentence(&format!(
+                "{} is missing from {runs}",
+                subject(change)
+            )));
+        }
+    }
+    sentences
 }
 
 /// A count or a result.

@@ -41,6 +41,8 @@ pub(super) struct Machines<'a> {
     /// Those that bear on every change.
     common: Vec<Cause>,
     are_other_models: bool,
+    /// In their power limits or locks.
+    are_set_differently: bool,
     /// The side whose own code may have lowered its clock, by reaching the power limit.
     self_capped: Option<Side>,
 }
@@ -57,6 +59,9 @@ impl<'a> Machines<'a> {
             design: design(sides, settings, took_turns),
             common: causes::in_settings(sides, settings),
             are_other_models: differs(settings, settings::GPU_NAME),
+            are_set_differently: settings
+                .iter()
+                .any(|setting| setting.effect == Effect::Clock),
             self_capped: None,
         };
         if machines.design != Design::Separate {
@@ -80,16 +85,24 @@ impl<'a> Machines<'a> {
         self.sides.map(|runs| mean_pace(runs, phase)).both()
     }
 
-    /// Of the time that a measure is about.
+    /// Of the time that a measure is about. A result is often given once its work is over.
     fn paces_behind(&self, change: &Change) -> Option<Sides<Pace>> {
         let phase = change.phase.as_deref();
-        let own = self.paces(phase)?;
-        // A result is often given once its work is over.
-        let is_afterthought = phase == Some(UNMARKED_NAME) || is_idle(&own.a) || is_idle(&own.b);
-        if timed_by(change) == Timed::SomePart && is_afterthought {
+        let is_unmarked_result =
+            timed_by(change) == Timed::SomePart && phase == Some(UNMARKED_NAME);
+        if is_unmarked_result || self.is_result_of_idle_phase(change) {
             return self.paces(None);
         }
-        Some(own)
+        self.paces(phase)
+    }
+
+    /// It may be about that phase, or about work before it.
+    fn is_result_of_idle_phase(&self, change: &Change) -> bool {
+        let phase = change.phase.as_deref();
+        let was_idle = |paces: Sides<Pace>| is_idle(&paces.a) || is_idle(&paces.b);
+        timed_by(change) == Timed::SomePart
+            && phase != Some(UNMARKED_NAME)
+            && self.paces(phase).is_some_and(was_idle)
     }
 
     /// `None` unless both sides worked, at clocks that were read and can be compared.
@@ -106,7 +119,7 @@ impl<'a> Machines<'a> {
         if self.design == Design::Separate {
             causes = self.clock_causes(change);
             if change.meaning.kind == Kind::Energy {
-                causes.extend(self.other_cards());
+                causes.extend(self.other_power());
             }
         }
         causes.extend(self.common.iter().cloned());
@@ -129,6 +142,10 @@ impl<'a> Machines<'a> {
         } else if clocks.is_slower_side_light() {
             clock.slowdown = clock.slowdown.or(Slowdown::NONE);
             clock.sentence += &format!(" {side} gave its GPU less to do, which can lower a clock.");
+        } else if self.is_result_of_idle_phase(change) {
+            clock.slowdown = clock.slowdown.or(Slowdown::NONE);
+            clock.sentence +=
+                " The GPU was idle in this result's phase, so it may not follow the clock.";
         } else if !clocks.has_memory_activity() {
             clock.sentence += " Without DRAM activity, it is not known whether this job's speed follows the clock.";
         }
@@ -147,15 +164,19 @@ impl<'a> Machines<'a> {
         Some(Cause::new(Origin::BlindSpot, Slowdown::UNKNOWN, sentence))
     }
 
-    fn other_cards(&self) -> Option<Cause> {
+    /// What changes the power that the same work draws, by more than its clock shows.
+    fn other_power(&self) -> Option<Cause> {
         let cards = self.sides.map(|runs| {
             let gpus = runs.iter().flat_map(|job| &job.gpus);
             BTreeSet::from_iter(gpus.map(|gpu| (&gpu.gpu_uuid, &gpu.host)))
         });
-        if cards.a == cards.b {
+        let sentence = if cards.a != cards.b {
+            "The sides ran on different cards, and no two draw the same power."
+        } else if self.are_set_differently {
+            "A power limit or a lock changes what the same work draws."
+        } else {
             return None;
-        }
-        let sentence = "The sides ran on different cards, and no two draw the same power.";
+        };
         Some(Cause::new(
             Origin::Setting,
             Slowdown::UNKNOWN,

@@ -95,6 +95,14 @@ const RATE_WORDS: &[&str] = &[
     "mbps",
     "gbps",
 ];
+/// Before `_s`, these stand for "per second": `tok_s`, `gb_s`.
+const AMOUNT_WORDS: &[&str] = &[
+    "tok", "toks", "tokens", "it", "its", "iters", "img", "imgs", "images", "samples", "req",
+    "reqs", "requests", "queries", "steps", "batches", "frames", "items", "ops",
+];
+const MISHAP_WORDS: &[&str] = &[
+    "error", "errors", "failed", "failures", "retries", "timeouts", "dropped",
+];
 const ENERGY_WORDS: &[&str] = &["j", "kj", "joule", "joules", "wh", "kwh", "energy"];
 const POWER_WORDS: &[&str] = &["w", "watt"];
 const SIZE_WORDS: &[&str] = &["bytes", "kb", "mb", "gb", "kib", "mib", "gib"];
@@ -114,10 +122,29 @@ impl Meaning {
         }
     }
 
+    /// Of a count's rate.
+    pub(super) fn of_rate(key: &str, unit: Unit) -> Meaning {
+        if has_any(&words_of(&key.to_lowercase()), MISHAP_WORDS) {
+            return Meaning::directed(Better::Lower);
+        }
+        Meaning::new(Kind::Rate, unit)
+    }
+
+    /// Nothing else is known of it.
+    pub(super) fn directed(better: Better) -> Meaning {
+        Meaning {
+            better: Some(better),
+            ..Meaning::new(Kind::Unknown, Unit::Plain)
+        }
+    }
+
     /// A result's key is all that is known of it: `p99_ms`, `tokens_per_s`, `s/step`.
     pub(super) fn of_result(key: &str) -> Meaning {
         let key = key.to_lowercase().replace('/', "_per_");
-        let words: Vec<&str> = key.split(|c: char| !c.is_alphanumeric()).collect();
+        let mut words = words_of(&key);
+        if lacks_its_per(&words) {
+            words.insert(words.len() - 1, "per");
+        }
         let per = words.iter().position(|&word| word == "per");
         let (quantity, divisors) = words.split_at(per.unwrap_or(words.len()));
         let divisor = divisors.get(1).copied().unwrap_or_default();
@@ -130,7 +157,7 @@ impl Meaning {
             } else {
                 Unit::Plain
             };
-            return Meaning::new(Kind::Rate, unit);
+            return Meaning::of_rate(&key, unit);
         }
         if ENERGY_WORDS.contains(&divisor) || POWER_WORDS.contains(&divisor) {
             return Meaning {
@@ -160,14 +187,17 @@ impl Meaning {
     }
 
     fn by_words(words: &[&str]) -> Meaning {
-        let has_any = |known: &[&str]| words.iter().any(|word| known.contains(word));
-        let kind = if has_any(RATE_WORDS) || words.iter().any(|word| word.ends_with("flops")) {
+        if has_any(words, MISHAP_WORDS) {
+            return Meaning::directed(Better::Lower);
+        }
+        let kind = if has_any(words, RATE_WORDS) || words.iter().any(|word| word.ends_with("flops"))
+        {
             Kind::Rate
-        } else if has_any(TIME_WORDS) {
+        } else if has_any(words, TIME_WORDS) {
             Kind::Time
-        } else if has_any(ENERGY_WORDS) {
+        } else if has_any(words, ENERGY_WORDS) {
             Kind::Energy
-        } else if has_any(SIZE_WORDS) {
+        } else if has_any(words, SIZE_WORDS) {
             Kind::Size
         } else {
             Kind::Unknown
@@ -183,6 +213,26 @@ impl Meaning {
     pub(crate) fn in_units(&self, value: f64) -> String {
         exact_quantity(self.unit, self.in_base_unit(value))
     }
+}
+
+fn words_of(key: &str) -> Vec<&str> {
+    key.split(|c: char| !c.is_alphanumeric()).collect()
+}
+
+fn has_any(words: &[&str], known: &[&str]) -> bool {
+    words.iter().any(|word| known.contains(word))
+}
+
+/// As `tok_s` and `throughput_sec` do, but not `step_s` or `time_for_tokens_s`.
+fn lacks_its_per(words: &[&str]) -> bool {
+    let [.., amount, unit] = words else {
+        return false;
+    };
+    let is_amount = AMOUNT_WORDS.contains(amount) || SIZE_WORDS.contains(amount);
+    seconds_in(unit) == Some(1.0)
+        && !words.contains(&"per")
+        && !has_any(words, TIME_WORDS)
+        && (is_amount || has_any(words, RATE_WORDS))
 }
 
 fn seconds_in(unit: &str) -> Option<f64> {
@@ -214,7 +264,13 @@ mod tests {
             ("j_per_token", Kind::Energy, Some(Lower), "12.5 J"),
             ("tokens_per_joule", Kind::Energy, Some(Higher), "12.5"),
             ("loss", Kind::Unknown, None, "12.5"),
-            ("error_rate", Kind::Unknown, None, "12.5"),
+            ("error_rate", Kind::Unknown, Some(Lower), "12.5"),
+            ("errors_per_s", Kind::Unknown, Some(Lower), "12.5"),
+            ("tok_s", Kind::Rate, Some(Higher), "12.5"),
+            ("GB_s", Kind::Rate, Some(Higher), "12.5"),
+            ("throughput_x_sec", Kind::Rate, Some(Higher), "12.5"),
+            ("step_s", Kind::Time, Some(Lower), "12.5s"),
+            ("time_for_tokens_s", Kind::Time, Some(Lower), "12.5s"),
             ("", Kind::Unknown, None, "12.5"),
         ] {
             let meaning = Meaning::of_result(key);

@@ -80,8 +80,8 @@ impl MeasureId {
             // A mark's key is all that is known of its unit.
             Self::Count(key) if is_bytes(key) => Meaning::new(Kind::Unknown, Unit::Bytes),
             Self::Count(_) => Meaning::new(Kind::Unknown, Unit::Plain),
-            Self::Rate(key) if is_bytes(key) => Meaning::new(Kind::Rate, Unit::BytesPerSecond),
-            Self::Rate(_) => Meaning::new(Kind::Rate, Unit::Plain),
+            Self::Rate(key) if is_bytes(key) => Meaning::of_rate(key, Unit::BytesPerSecond),
+            Self::Rate(key) => Meaning::of_rate(key, Unit::Plain),
             Self::Result(key) => Meaning::of_result(key),
             Self::Energy | Self::EnergyPerCount(_) => Meaning::new(Kind::Energy, Unit::Joules),
             Self::Reading(reading) => match READINGS[*reading as usize].1 {

@@ -33,6 +33,7 @@ mod spoiled;
 mod suite;
 mod terms;
 mod weighing;
+mod work_done;
 
 pub use self::changes::Change;
 pub use self::comparison::Comparison;

@@ -50,9 +50,9 @@ impl<'a> Outcomes<'a> {
         tolerance: f64,
     ) -> Outcomes<'a> {
         let deciding = Vec::from_iter(deciding.iter().map(|&index| &changes[index]));
-        let has_own_numbers = deciding
+        let has_own_speed = deciding
             .iter()
-            .any(|change| change.id != MeasureId::Duration);
+            .any(|change| change.id != MeasureId::Duration && change.meaning.kind.is_speed());
         let run_s = changes
             .iter()
             .find(|change| change.id == MeasureId::Duration && change.phase.is_none())
@@ -60,9 +60,8 @@ impl<'a> Outcomes<'a> {
 
         let mut all = Vec::new();
         for (rank, &change) in deciding.iter().enumerate() {
-            // Where a job reports its own numbers, a time that held is likely one that it chose.
-            let is_fixed =
-                change.id == MeasureId::Duration && !change.significant && has_own_numbers;
+            // Where a job reports its own speed, a time that held is likely one that it chose.
+            let is_fixed = change.id == MeasureId::Duration && !change.significant && has_own_speed;
             let weighed = weigh(change, machines, tolerance, is_fixed);
             let is_waived = rank > 0 && is_slight(change, weighed.answer, tolerance, run_s);
             all.push(Outcome {

@@ -15,13 +15,12 @@ use crate::text::{listed, sentence, significant};
 const MOST_OTHERS_NAMED: usize = 3;
 /// A cause that can have done less than this would be said to explain 0 %.
 const LEAST_EFFECT: f64 = 0.005;
-const TAKE_TURNS: &str =
-    "To settle it, let both take turns on one machine with `gpu-record bench`.";
 
 pub(super) struct Grounds<'a> {
     pub(super) sides: Sides<Runs<'a>>,
     pub(super) changes: &'a [Change],
     pub(super) machines: &'a Machines<'a>,
+    pub(super) is_of_a_bench: bool,
     pub(super) tolerance: f64,
 }
 
@@ -41,6 +40,26 @@ impl Grounds<'_> {
 
     fn tolerance_pct(&self) -> String {
         significant(self.tolerance * 100.0)
+    }
+
+    fn remedy(&self) -> &'static str {
+        if self.is_of_a_bench {
+            "To settle it, give the bench more rounds, on a machine that spoils none."
+        } else {
+            "To settle it, let both take turns on one machine with `gpu-record bench`."
+        }
+    }
+
+    fn remedy_for_noise(&self, change: &Change) -> &'static str {
+        if self.tolerance == 0.0 {
+            "No number of repeats rules that out. Give a tolerance above 0."
+        } else if self.is_of_a_bench {
+            "More rounds would settle it, or a wider --tolerance."
+        } else if change.noise_pct.is_some() {
+            "More repeats would settle it: `gpu-record bench` goes on until it is clear."
+        } else {
+            "Longer runs would settle it, or repeats with `gpu-record bench`."
+        }
     }
 
     fn for_no_change(&self, lead: &Outcome) -> Vec<String> {
@@ -69,18 +88,15 @@ impl Grounds<'_> {
             "But the machine may have favoured B, which would hide a loss in the code.".to_owned(),
         ];
         reasons.extend(cause_sentences(lead));
-        reasons.push(TAKE_TURNS.to_owned());
+        reasons.push(self.remedy().to_owned());
         reasons
     }
 
     fn for_noise(&self, lead: &Outcome) -> Vec<String> {
         let change = lead.change;
-        let (trouble, remedy) = match change.noise_pct {
-            Some(_) => ("the repeats differ too much", "More of them"),
-            None => (
-                "so short a run is not timed well enough",
-                "Longer runs, or repeats,",
-            ),
+        let trouble = match change.noise_pct {
+            Some(_) => "the repeats differ too much",
+            None => "so short a run is not timed well enough",
         };
         let mut reasons = Vec::new();
         if change.significant {
@@ -97,9 +113,7 @@ impl Grounds<'_> {
             ));
         }
         reasons.extend(cause_sentences(lead));
-        reasons.push(format!(
-            "{remedy} would settle it: `gpu-record bench` goes on until it is clear."
-        ));
+        reasons.push(self.remedy_for_noise(change).to_owned());
         reasons
     }
 
@@ -116,17 +130,13 @@ impl Grounds<'_> {
         let mut reasons = vec![headline(lead.change), verdict];
         reasons.extend(cause_sentences(lead));
         reasons.extend(traffic(lead));
-        reasons.push(TAKE_TURNS.to_owned());
+        reasons.push(self.remedy().to_owned());
         reasons
     }
 
     fn for_change(&self, lead: &Outcome) -> Vec<String> {
         let change = lead.change;
-        let mut reasons = vec![if change.significant {
-            headline(change)
-        } else {
-            sentence(&went_by(change))
-        }];
+        let mut reasons = vec![headline(change)];
         match self.machines.design {
             Design::Sweep => {
                 reasons.push("The command was the same, and took turns with each setting.".into());
@@ -191,7 +201,7 @@ fn told_causes<'a>(lead: &'a Outcome) -> Vec<&'a Cause> {
     for cause in causes {
         let is_told = match cause.origin {
             Origin::LowerClock | Origin::HigherClock => has_effect(cause),
-            Origin::Trouble => true,
+            Origin::Trouble | Origin::OtherGpus => true,
             Origin::Setting | Origin::BlindSpot => has_any,
         };
         if is_told {
@@ -233,10 +243,19 @@ fn machine_share(lead: &Outcome) -> String {
         span(-high, -low)
     };
     let change = lead.change;
-    if change.significant && raises == (change.share > 0.0) {
-        format!("{} explains {amount}", culprit(lead))
+    let culprit = culprit(lead);
+    let is_along_the_change = raises == (change.share > 0.0);
+    if is_along_the_change
+        && effect.surest().exp_m1().abs() > change.share.abs()
+        && lead.weighed.answer == Answer::Workload
+    {
+        format!("{culprit} alone would make it {amount}")
+    } else if is_along_the_change {
+        format!("{culprit} explains {amount}")
+    } else if effect.largest().is_finite() {
+        format!("{culprit} works the other way, by {amount}")
     } else {
-        format!("{} works the other way, by {amount}", culprit(lead))
+        "The machine can only have worked the other way".to_owned()
     }
 }
 
@@ -250,7 +269,7 @@ fn with_code_share(start: String, lead: &Outcome) -> String {
 fn traffic(lead: &Outcome) -> Option<String> {
     let growth = size(lead.weighed.more_traffic?);
     Some(format!(
-        "B moved {growth} % more memory for its work, which points to the code."
+        "B had {growth} % more memory traffic for its work, which points to the code."
     ))
 }
 

@@ -51,6 +51,17 @@ impl<'a> Place<'a> {
     }
 }
 
+pub(super) fn are_of_a_bench(sides: Sides<Runs>) -> bool {
+    let bench_of = |job| Place::of(job).map(|place| place.bench_id);
+    let first = bench_of(sides.a[0]);
+    first.is_some()
+        && sides
+            .a
+            .iter()
+            .chain(sides.b)
+            .all(|job| bench_of(job) == first)
+}
+
 /// Both are of one round of one bench.
 pub(super) fn share_a_round(one: &Analysis, other: &Analysis) -> bool {
     let round_of = |job| Place::of(job).map(|place| (place.bench_id, place.round));

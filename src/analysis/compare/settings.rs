@@ -126,6 +126,7 @@ const fn row(name: &'static str, effect: Effect, source: Source) -> Row {
 pub(super) const POWER_LIMIT: &str = "gpu_power_limit_mw";
 pub(super) const LOCKED_CLOCK: &str = "gpu_clock_locked_mhz";
 pub(super) const GPU_NAME: &str = "gpu_name";
+pub(super) const GPU_COUNT: &str = "gpu_count";
 pub(super) const COMMAND: &str = "command";
 
 const SETTINGS: &[Row] = &[
@@ -135,7 +136,7 @@ const SETTINGS: &[Row] = &[
         Source::Gpu(|gpu| Value::text(gpu.gpu_name.as_ref())),
     ),
     row(
-        "gpu_count",
+        GPU_COUNT,
         Effect::Anything,
         Source::Job(|job| Value::Text(job.gpus.len().to_string())),
     ),

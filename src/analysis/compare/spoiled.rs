@@ -8,6 +8,9 @@ use crate::analysis::result::Analysis;
 
 /// Fewer would not show their noise.
 const LEAST_KEPT: usize = 2;
+/// A finding may have cost this many times its estimate, and runs differ by this share anyway.
+const HARM_SLACK: f64 = 2.0;
+const SCATTER: f64 = 0.1;
 
 /// A repeat that does not count.
 #[derive(Clone, Debug, Serialize)]
@@ -35,30 +38,42 @@ pub(crate) fn spoiler(job: &Analysis) -> Option<&Finding> {
 /// A spoiled one is kept if too few are sound, unless a bench has run it again.
 pub(super) fn sort(repeats: &[Analysis]) -> Sorted<'_> {
     let sound = Vec::from_iter(repeats.iter().filter(|job| spoiler(job).is_none()));
-    let can_spare =
-        |job| sound.len() >= LEAST_KEPT || sound.iter().any(|other| share_a_round(job, other));
-    let longest_s = sound
-        .iter()
-        .filter_map(|job| job.duration_s)
-        .reduce(f64::max);
+    let has_enough = sound.len() >= LEAST_KEPT && 2 * sound.len() >= repeats.len();
+    let durations = sound.iter().filter_map(|job| job.duration_s);
+    let longest_s = durations.reduce(f64::max).unwrap_or(f64::INFINITY);
 
     let mut sorted = Sorted {
         kept: Vec::new(),
         set_aside: Vec::new(),
     };
     for job in repeats {
-        // A time limit may have ended it, because its code was slow.
-        let breaks_off_late =
-            !job.is_window_whole && job.exit_code.is_none() && job.duration_s > longest_s;
-        match spoiler(job) {
-            Some(finding) if can_spare(job) && !breaks_off_late => {
-                sorted.set_aside.push(SetAside {
-                    path: job.path.clone(),
-                    rule: finding.rule.clone(),
-                })
-            }
-            _ => sorted.kept.push(job),
+        let Some(finding) = spoiler(job) else {
+            sorted.kept.push(job);
+            continue;
+        };
+        let was_replaced = sound.iter().any(|other| share_a_round(job, other));
+        if was_replaced || (has_enough && !is_slow_by_itself(job, longest_s)) {
+            sorted.set_aside.push(SetAside {
+                path: job.path.clone(),
+                rule: finding.rule.clone(),
+            });
+        } else {
+            sorted.kept.push(job);
         }
     }
     sorted
+}
+
+/// It took far longer than its findings account for. `longest_s` is of the sound ones.
+fn is_slow_by_itself(job: &Analysis, longest_s: f64) -> bool {
+    let ratio = job.duration_s.unwrap_or(0.0) / longest_s;
+    if !job.is_window_whole && job.exit_code.is_none() {
+        // A time limit may have ended it.
+        return ratio > 1.0;
+    }
+    let mut harm = 0.0;
+    for finding in job.findings.iter().filter(|finding| finding.counts()) {
+        harm += finding.evidence.harm().map_or(1.0, |harm| harm.0);
+    }
+    ratio * (1.0 - HARM_SLACK * harm) > 1.0 + SCATTER
 }

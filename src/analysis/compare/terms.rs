@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use super::changes::Change;
-use super::meaning::Better;
+use super::meaning::{Better, Meaning};
+use super::measure_id::MeasureId;
 use super::measures::measures;
 use crate::Error;
 use crate::analysis::result::Analysis;
@@ -123,7 +124,13 @@ impl Compare {
     pub(super) fn direct(&self, changes: &mut [Change]) {
         for direction in &self.directions {
             for index in named(changes, &direction.name) {
-                changes[index].better = Some(direction.better);
+                let change = &mut changes[index];
+                let is_guessed = matches!(change.id, MeasureId::Result(_));
+                // Its name has misled us, so about its kind and unit too.
+                if is_guessed && change.better != Some(direction.better) {
+                    change.meaning = Meaning::directed(direction.better);
+                }
+                change.better = Some(direction.better);
             }
         }
     }

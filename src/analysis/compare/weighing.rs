@@ -5,7 +5,6 @@ use super::changes::Change;
 use super::clock::{Timed, Traffic};
 use super::machines::{Design, Machines, timed_by};
 use super::meaning::{Better, Kind};
-use super::measure_id::MeasureId;
 use crate::analysis::stats::tidy;
 
 /// `same` and `machine` leave room for less than this many times the tolerance.
@@ -108,9 +107,9 @@ pub(super) struct Weighed {
 struct Scales<'a> {
     change: &'a Change,
     tolerance: f64,
-    /// Of all causes, and of those whose side is known.
+    /// Of all causes, and of those that can hide a loss.
     effect: Slowdown,
-    measured_effect: Slowdown,
+    hiding_effect: Slowdown,
     has_more_traffic: bool,
 }
 
@@ -138,12 +137,12 @@ pub(super) fn weigh(
         .filter(|&growth| growth > MORE_TRAFFIC)
         .map(f64::exp_m1);
 
-    let measured = total(causes.iter().filter(|cause| cause.is_measured()));
+    let hiding = total(causes.iter().filter(|cause| cause.can_hide_a_loss()));
     let scales = Scales {
         change,
         tolerance,
         effect: effect_on(change, slowdown),
-        measured_effect: effect_on(change, measured),
+        hiding_effect: effect_on(change, hiding),
         has_more_traffic: more_traffic.is_some(),
     };
     let mut answer = scales.answer(change.doubt);
@@ -222,11 +221,13 @@ impl Scales<'_> {
         let code = seen.without(self.effect);
         let has_changed =
             change.significant || tidy(change.share.abs()) > self.tolerance.max(doubt);
-        if self.is_workload(seen, code, has_changed) {
-            return Answer::Workload;
-        }
+        // Not even a better machine makes that `workload`: a run can have a fixed length, and a
+        // server a fixed load.
         if !has_changed {
             return self.answer_without_change(seen);
+        }
+        if self.is_workload(seen, code) {
+            return Answer::Workload;
         }
         if self.is_machine(code) {
             Answer::Machine
@@ -235,19 +236,14 @@ impl Scales<'_> {
         }
     }
 
-    fn is_workload(&self, seen: Range, code: Range, has_changed: bool) -> bool {
+    fn is_workload(&self, seen: Range, code: Range) -> bool {
         let Some(direction) = code.beyond(self.tolerance) else {
             return false;
         };
-        if seen.beyond(self.tolerance) == Some(direction) {
-            return has_changed;
-        }
-        // The machine should have made more of a difference than shows. That rests on the least
-        // that a clock does, which one kernel in twenty falls short of, so it takes more.
-        let is_plain = code.beyond(self.tolerance * ROOM).is_some();
-        // A run can have a fixed length, and a server a fixed load.
-        let is_loss = self.change.is_loss(direction) == Some(true);
-        is_plain && (has_changed || (is_loss && self.change.id != MeasureId::Duration))
+        // If the change itself does not show it, the claim rests on the least that a clock does.
+        // One kernel in twenty falls short of that, so it takes more.
+        seen.beyond(self.tolerance) == Some(direction)
+            || code.beyond(self.tolerance * ROOM).is_some()
     }
 
     fn answer_without_change(&self, seen: Range) -> Answer {
@@ -255,7 +251,7 @@ impl Scales<'_> {
             return Answer::TooNoisy;
         }
         let if_no_noise = Range::around(self.change.share, 0.0);
-        let hidden_loss = self.worst_loss(if_no_noise.without(self.measured_effect));
+        let hidden_loss = self.worst_loss(if_no_noise.without(self.hiding_effect));
         if self.change.better.is_some() && !self.is_within_room(hidden_loss) {
             return Answer::MayHideLoss;
         }
