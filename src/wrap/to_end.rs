@@ -25,6 +25,8 @@ pub(crate) enum Group {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Finish {
     Ended(Status),
+    /// It succeeded, but some of what it started is still running.
+    LeftProcesses,
     /// We were asked to stop. The program has ended, or was not started.
     Interrupted {
         signal: i32,
@@ -61,7 +63,7 @@ pub(crate) fn run_to_end(
         while let Some((pid, change)) = reap() {
             match change {
                 _ if pid != child => {}
-                Change::Ended(status) => return Ok(cut_short.unwrap_or(Finish::Ended(status))),
+                Change::Ended(status) => return Ok(finish(child, group, status, cut_short)),
                 Change::Stopped {
                     signal: libc::SIGTTIN | libc::SIGTTOU,
                 } if group == Group::ItsOwn => {
@@ -72,6 +74,22 @@ pub(crate) fn run_to_end(
             }
         }
     }
+}
+
+/// A group's id is not given out again while the group has members.
+fn finish(leader: Pid, group: Group, status: Status, cut_short: Option<Finish>) -> Finish {
+    let has_members = group == Group::ItsOwn && killpg(leader, None).is_ok();
+    if let Some(finish) = cut_short {
+        if has_members {
+            // A shell's background jobs ignore Ctrl-C.
+            end_group(leader, Signal::SIGTERM);
+        }
+        return finish;
+    }
+    if has_members && status == Status::Exited(0) {
+        return Finish::LeftProcesses;
+    }
+    Finish::Ended(status)
 }
 
 fn start(command: &mut Command, group: Group, signals: &Signals) -> io::Result<Pid> {
@@ -103,7 +121,6 @@ fn to_pass_on(stop: Received) -> Signal {
     }
 }
 
-/// The leader is not reaped yet, so the group is still its own.
 fn end_group(leader: Pid, signal: Signal) {
     let _ = killpg(leader, signal);
     let _ = killpg(leader, Signal::SIGCONT);

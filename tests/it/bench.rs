@@ -14,7 +14,7 @@ gpu-record mark result.ms=$(awk "BEGIN { print $2 * 1.01 ^ $(wc -l < order) }")
 "#;
 /// Other tests keep this machine busy, which spoils no run of this one's.
 const OPTIONS: &str = "-o out --sysfs sys --threshold host-contention.least_s=1e9";
-const HOLD_ON: &str = "echo $$ > pid.new; mv pid.new pid; exec sleep 60";
+const HOLD_ON: &str = "sleep 60 & echo $! > pid.new; mv pid.new pid; wait";
 
 fn lab() -> Lab {
     let lab = Lab::with([working(1)]);
@@ -311,7 +311,9 @@ fn an_interrupt_ends_the_run_and_puts_the_limit_back() {
         finish(child).exits(status).says("interrupted");
         assert_eq!(limits_set(&lab), [250, 700, 300, 700]);
         assert_eq!(lab.list("out"), ["250W", "300W.unfinished.jsonl"]);
-        assert!(!is_alive(lab.command_pid()));
+        wait_until("its background job has ended", || {
+            !is_alive(lab.command_pid())
+        });
     }
 }
 
@@ -324,4 +326,21 @@ fn the_limit_is_put_back_even_if_it_is_killed() {
     wait_until("the limit is back", || {
         limits_set(&lab) == [250, 700, 300, 700]
     });
+    // Nobody was left to end the command's background job.
+    signal(lab.command_pid(), Signal::SIGKILL);
+}
+
+#[test]
+fn processes_that_a_command_leaves_are_told_of_once() {
+    let lab = lab();
+    let ran = bench(
+        &lab,
+        "--runs 2",
+        &["(until [ -e go ] || [ ! -e work ]; do sleep 0.05; done) &"],
+    );
+    lab.release();
+    assert_eq!(
+        ran.exits(0).err.matches("left processes running").count(),
+        1
+    );
 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -22,6 +23,7 @@ use crate::text::printable;
 use crate::wrap::{Finish, Group, Signals, Status, run_to_end};
 
 const TEMPLATE: &str = "{elapsed:>3} {bar:30} {msg}";
+const REDRAW: Duration = Duration::from_secs(1);
 const SHELL: [&str; 2] = ["sh", "-c"];
 
 pub(super) struct ProcessRunner<'a> {
@@ -33,6 +35,7 @@ pub(super) struct ProcessRunner<'a> {
     started: Instant,
     /// It is drawn only on a terminal.
     bar: ProgressBar,
+    leftovers_warning: Once,
 }
 
 impl<'a> ProcessRunner<'a> {
@@ -49,6 +52,10 @@ impl<'a> ProcessRunner<'a> {
         let budget = args.budget();
         let most_runs = u64::from(budget.warm_ups + budget.most_runs) * planned.len() as u64;
         let style = ProgressStyle::with_template(TEMPLATE)?;
+        let bar = ProgressBar::new(most_runs).with_style(style);
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(REDRAW);
+        }
         Ok(ProcessRunner {
             args,
             planned,
@@ -56,7 +63,8 @@ impl<'a> ProcessRunner<'a> {
             signals,
             program: std::env::current_exe().context("cannot find gpu-record's own file")?,
             started: Instant::now(),
-            bar: ProgressBar::new(most_runs).with_style(style),
+            bar,
+            leftovers_warning: Once::new(),
         })
     }
 
@@ -105,6 +113,10 @@ impl<'a> ProcessRunner<'a> {
             return Err(Halt::Failed(format!("variant {}: {reason}", variant.name)));
         }
         let subject = format!("variant {} ({})", variant.name, variant.command);
+        if finish == Finish::LeftProcesses {
+            let warning = format!("{subject} left processes running, which can slow later runs");
+            self.leftovers_warning.call_once(|| self.say(&warning));
+        }
         let outcome = require_success(finish, &subject, &tail);
         // A failure shows them among the last lines.
         if !matches!(outcome, Err(Halt::Failed(_))) {
@@ -210,7 +222,7 @@ impl Drop for ProcessRunner<'_> {
 
 fn require_success(finish: Finish, subject: &str, tail: &Tail) -> Result<(), Halt> {
     let what_happened = match finish {
-        Finish::Ended(Status::Exited(0)) => return Ok(()),
+        Finish::Ended(Status::Exited(0)) | Finish::LeftProcesses => return Ok(()),
         Finish::Interrupted { signal } => return Err(Halt::Interrupted { signal }),
         Finish::Ended(Status::Exited(code)) => format!("exited with status {code}"),
         Finish::Ended(Status::Killed { signal, .. }) => format!("was killed by signal {signal}"),
