@@ -249,7 +249,7 @@ fn machine_share(lead: &Outcome) -> String {
         && effect.surest().exp_m1().abs() > change.share.abs()
         && lead.weighed.answer == Answer::Workload
     {
-        format!("{culprit} alone would make it {amount}")
+        format!("{culprit} alone would account for {amount}")
     } else if is_along_the_change {
         format!("{culprit} explains {amount}")
     } else if effect.largest().is_finite() {
