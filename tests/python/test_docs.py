@@ -13,6 +13,7 @@ PAGES = [
     *sorted(ROOT.glob("docs/*.md")),
 ]
 BLOCK = re.compile(r"^```(sh|console|python|c|sql)\n(.*?)^```$", re.M | re.S)
+BENCHMARK = "#!/bin/sh\nsleep 0.15\ngpu-record mark result.tokens_per_s=1000\n"
 
 
 def run_in_checkout(lab, line):
@@ -27,7 +28,8 @@ def run_in_checkout(lab, line):
 )
 def test_examples_run(lab, page, monkeypatch):
     monkeypatch.chdir(lab.folder)
-    lab.sh(r"printf '#!/bin/sh\nsleep 0.05\n' > benchmark; chmod +x benchmark")
+    (lab.folder / "benchmark").write_text(BENCHMARK)
+    lab.sh("chmod +x benchmark; mkdir old new; cp benchmark old; cp benchmark new")
     for language, text in BLOCK.findall(page.read_text()):
         if language == "sh" and text.startswith("cargo"):
             for line in text.splitlines():
