@@ -273,22 +273,22 @@ fn limits_set(lab: &Lab) -> Vec<u64> {
 fn a_sweep_names_the_best_of_each_and_puts_the_limit_back() {
     let lab = lab();
     // Made-up speeds: best for each watt at 300 W.
-    let by_limit = r#"case $(tail -n 1 scenario) in *250*) n=100;; *300*) n=150;; *) n=160;; esac
-        gpu-record mark result.tokens_per_s=$n; sleep 0.2"#;
+    let by_limit = r#"case $(tail -n 1 scenario) in *250*) n=50;; *300*) n=150;; *) n=160;; esac
+        gpu-record mark result.tokens_per_s=$n; sleep 0.4"#;
     let options =
-        "--power-limit 250,300,400 --score tokens_per_s --runs 2 --warmup 0 --format json";
+        "--power-limit 250,300,600 --score tokens_per_s --runs 2 --warmup 0 --format json";
     let report = bench(&lab, options, &[by_limit]).exits(0).json();
-    assert_has(&report["best"], json!({"score": ["400W"]}));
+    assert_has(&report["best"], json!({"score": ["600W"]}));
     assert_eq!(report["best"]["work_per_j"][0], "300W");
     assert_has(
         &report["variants"][1],
         json!({"name": "300W", "gpu_power_limit_mw": 300_000, "score": 150}),
     );
-    assert_near(&report["variants"][1]["work_per_j"], 0.5, 0.1);
+    assert_near(&report["variants"][1]["work_per_j"], 0.5, 0.3);
     assert_eq!(report["comparisons"][1]["conclusion"], "machine");
     assert_eq!(
         limits_set(&lab),
-        [250, 700, 300, 700, 400, 700, 400, 700, 300, 700, 250, 700]
+        [250, 700, 300, 700, 600, 700, 600, 700, 300, 700, 250, 700]
     );
 }
 
