@@ -18,17 +18,17 @@ const LONGEST_NAME_OFFERED: usize = 60;
 /// Compares two sets of runs, as `gpu-record compare` does.
 ///
 /// ```
-/// use gpu_record::{Analysis, Better, Compare, Conclusion};
-/// # let before = "tests/fixtures/format-1/everything.jsonl";
-/// # let after = before;
-/// let measured = Analysis::builder();
+/// use gpu_record::{Analysis, Compare, Conclusion};
+/// let measured = Analysis::builder().phase("measure");
+/// let before = measured.repeats("samples/before.jsonl")?;
+/// let after = measured.repeats("samples/after.jsonl")?;
 /// let comparison = Compare::new()
 ///     .tolerance_pct(5.0)?
-///     .score("duration_s")
-///     .apply(&measured.repeats(before)?, &measured.repeats(after)?)?;
-/// assert_eq!(comparison.conclusion, Conclusion::Same);
+///     .score("tokens_per_s")
+///     .apply(&before, &after)?;
+/// // The second ran under a lower power limit.
+/// assert_eq!(comparison.conclusion, Conclusion::Machine);
 /// assert!(!comparison.regression);
-/// assert_eq!(comparison.changes[0].better, Some(Better::Lower));
 /// # Ok::<(), gpu_record::Error>(())
 /// ```
 #[derive(Clone, Debug)]
