@@ -58,3 +58,44 @@ torch.state.peak = 700
     assert results["before-cuda"] == {}
     assert results["load"] == {"torch_peak_allocated_bytes": 100, "torch_peak_reserved_bytes": 200}
     assert results["train"]["torch_peak_allocated_bytes"] == 700
+
+
+def test_a_phase_goes_back_to_the_one_before_and_any_name_is_a_phase(lab):
+    source = """
+import gpu_record, json
+with gpu_record.record("run.jsonl", interval=0.05, force=True):
+    with gpu_record.phase("warm up"):
+        try:
+            with gpu_record.phase("bs=32"):
+                gpu_record.result(loss=float("nan"), p99_ms=12.5)
+                raise KeyError
+        except KeyError:
+            gpu_record.mark(**{"input tokens": 5})
+    gpu_record.mark(afterwards=1)
+with gpu_record.phase("outside"):
+    gpu_record.result(ignored=1)
+print(json.dumps(gpu_record.summarize("run.jsonl")))
+"""
+    found = phases(json.loads(lab.python(source)))
+    assert {name: (phase["counts"], phase["results"]) for name, phase in found.items()} == {
+        "(unmarked)": ({"afterwards": 1}, {}),
+        "warm_up": ({"input_tokens": 5}, {}),
+        "bs_32": ({}, {"p99_ms": 12.5}),
+    }
+
+
+def test_a_check_that_does_not_pass_raises_and_leaves_the_summary(lab):
+    printed = lab.python("""
+import gpu_record
+try:
+    with gpu_record.record("run.jsonl", options=["--check", "--require", "p99_ms<10"]) as run:
+        gpu_record.result(p99_ms=12.5)
+except gpu_record.Error as error:
+    print(error, run.summary["complete"])
+try:
+    gpu_record.summarize("-absent.jsonl")
+except gpu_record.Error as error:
+    print(error)
+""")
+    assert "p99_ms is 12.5" in printed and "True\n" in printed
+    assert "-absent.jsonl" in printed and "No such file" in printed

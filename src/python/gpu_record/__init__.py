@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import json
 import os
+import re
 import shutil
 import site
 import subprocess
@@ -17,13 +18,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-__all__ = ["Error", "Run", "mark", "record"]
+__all__ = ["Error", "Run", "mark", "phase", "record", "result", "summarize"]
 
 _MARKS = "GPU_RECORD_MARKS"
+_UNMARKED = "(unmarked)"
+_LONGEST_WORD = 200
+_CHECK_NOT_PASSED = 75
+
+# The phase that this process began last, by marks file.
+_phases: dict[str, str] = {}
 
 
 class Error(RuntimeError):
-    """gpu-record could not start, or its recording could not be read."""
+    """gpu-record could not start, its recording could not be read, or `--check` did not pass."""
 
 
 class Run:
@@ -42,11 +49,40 @@ class Run:
 def mark(name: str | None = None, /, **numbers: float) -> None:
     """Starts the phase `name`, if there is one, then adds `numbers` to the current phase's counts.
 
-    A key that starts with `result.` is kept as it is: `mark(**{"result.p99_ms": 12.5})`.
-    Outside a recording it does nothing.
+    A name is one word, so spaces and `=` become `_`. Outside a recording it does nothing.
     """
     if marks := os.environ.get(_MARKS):
         _mark(marks, name, numbers)
+
+
+def result(**numbers: float) -> None:
+    """Reports values that are kept as they are, such as `p99_ms=12.5`."""
+    for key, value in numbers.items():
+        # One line each, so that a loss that is not a number costs no other value.
+        mark(**{f"result.{key}": value})
+
+
+@contextlib.contextmanager
+def phase(name: str) -> Iterator[None]:
+    """Marks the block as the phase `name`, and then goes back to the phase before."""
+    marks = os.environ.get(_MARKS)
+    before = _phases.get(marks or "", _UNMARKED)
+    mark(name)
+    try:
+        yield
+    finally:
+        if marks:
+            _mark(marks, before, {})
+
+
+def summarize(path: str | os.PathLike[str], *, options: Sequence[str] = ()) -> dict[str, Any]:
+    """Returns `gpu-record summary`'s JSON. `options` are its own, such as `["--phase", "measure"]`."""
+    command = [_program(), "summary", "--format=json", *options, "--", os.fspath(path)]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode != 0:
+        raise Error(done.stderr.decode(errors="replace").strip())
+    summary: dict[str, Any] = json.loads(done.stdout)
+    return summary
 
 
 @contextlib.contextmanager
@@ -60,7 +96,8 @@ def record(
 ) -> Iterator[Run]:
     """Records this process and its children while the block runs.
 
-    `options` are any others of the program's, such as `["--gpu", "0"]`.
+    `options` are any others of the program's, such as `["--gpu", "0"]`. With `--check` among them,
+    a run that does not pass raises `Error` at the end of the block.
     """
     with tempfile.TemporaryDirectory(prefix="gpu-record-") as folder:
         marks = str(Path(folder, "marks"))
@@ -91,7 +128,12 @@ def record(
                 os.environ[_MARKS] = outer_marks
             recorder.terminate()
             recorder.wait()
+            _phases.pop(marks, None)
             failure = _summarise(run) if run else None
+            # A loss of data has a status of its own, which hides that of the check.
+            is_unchecked = "--check" in options and recorder.returncode != 0
+            if recorder.returncode == _CHECK_NOT_PASSED or is_unchecked:
+                failure = messages.read_text(errors="replace").strip() or "the check did not finish"
     # Not reached after an exception, which matters more.
     if failure:
         raise Error(failure)
@@ -110,10 +152,10 @@ def _wait_for_recording(recorder: subprocess.Popen[bytes], ready: Path, messages
 
 def _summarise(run: Run) -> str | None:
     """Fills in the summary, or returns why it cannot."""
-    done = subprocess.run([_program(), "summary", "--format=json", str(run.path)], capture_output=True)
-    if done.returncode != 0:
-        return done.stderr.decode(errors="replace").strip()
-    run.summary.update(json.loads(done.stdout))
+    try:
+        run.summary.update(summarize(run.path))
+    except Error as error:
+        return str(error)
     return None
 
 
@@ -131,7 +173,8 @@ def _program() -> str:
 
 
 def _mark(marks: str, name: str | None, numbers: Mapping[str, float]) -> None:
-    if name is not None:
+    if name:
+        _phases[marks] = name
         _end_phase(marks)
         atexit.unregister(_end_phase)
         atexit.register(_end_phase, marks)
@@ -148,10 +191,15 @@ def _end_phase(marks: str) -> None:
             _append(marks, None, {f"result.torch_peak_{kind}_bytes": size for kind, size in peaks.items()})
 
 
+def _word(text: str) -> str:
+    """`text` without what would break a mark's line, or change its meaning."""
+    return re.sub(r"^@|[\s=\x00-\x1f\x7f-\x9f]+", "_", text.strip())[:_LONGEST_WORD]
+
+
 def _append(marks: str, name: str | None, numbers: Mapping[str, float]) -> None:
-    counts = [f"{key}={float(value)!r}" for key, value in numbers.items()]
-    words = [f"@{time.time():.6f}", name or "", *counts]
-    line = " ".join(words).replace("\n", " ") + "\n"
+    counts = [f"{_word(key)}={float(value)!r}" for key, value in numbers.items()]
+    words = [f"@{time.time():.6f}", _word(name or ""), *counts]
+    line = " ".join(words) + "\n"
     # If the folder is gone, so is the recording.
     with contextlib.suppress(OSError):
         descriptor = os.open(marks, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
