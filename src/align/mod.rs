@@ -28,7 +28,7 @@ pub(crate) use cadence::{GapRule, Interval};
 pub(crate) use damage::Damage;
 pub(crate) use job::Settings;
 pub(crate) use late_marks::LateMarks;
-pub(crate) use phases::{PhaseId, PhaseNames, UNMARKED_NAME};
+pub(crate) use phases::{PhaseId, PhaseNames};
 pub(crate) use roster::{GpuId, HostId};
 pub(crate) use selection::{Bound, Selection};
 pub(crate) use step::{

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::format::UNMARKED_NAME;
 use crate::text::shorten;
 
-pub(crate) const UNMARKED_NAME: &str = "(unmarked)";
 /// Names past the first `MOST_NAMES` all become this one.
 const OVERFLOW_NAME: &str = "other";
 const MOST_NAMES: usize = 1000;

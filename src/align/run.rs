@@ -200,7 +200,10 @@ impl RunAligner {
                 lacks_start: false,
             });
         }
-        let phase = self.clock.phase;
+        let phase = match mark.phase {
+            Some(_) => self.clock.phase,
+            None => self.clock.phase_of_numbers(time),
+        };
         let is_in_bounds = self.clock.bounds.contains(time);
         let is_in_phase = self
             .clock

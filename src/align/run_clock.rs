@@ -11,7 +11,7 @@ use super::schedule::{Schedule, Switch};
 use super::step::{Emit, Step, Tick};
 use super::stretch::Stretch;
 use super::window::Window;
-use crate::format::Sample;
+use crate::format::{MEASURED_PHASE, Sample};
 
 #[derive(Clone)]
 pub(super) struct RunClock {
@@ -27,6 +27,8 @@ pub(super) struct RunClock {
     phase_name: Option<Arc<str>>,
     /// A mark cannot take effect before the one written ahead of it.
     last_mark_time: f64,
+    /// The last stay in `measure` that is over.
+    measured: Option<(Stretch, PhaseId)>,
     /// The late marks that are not yet in the schedule.
     foreseen: VecDeque<LateMark>,
     /// How many of the run's late marks were foreseen, and how many of their lines have come.
@@ -50,6 +52,7 @@ impl RunClock {
             phase: PhaseId::UNMARKED,
             phase_name: None,
             last_mark_time: f64::NEG_INFINITY,
+            measured: None,
             foreseen_count: foreseen.len(),
             foreseen,
             late_lines: 0,
@@ -142,6 +145,9 @@ impl RunClock {
     /// Takes a `mark` line that starts a phase.
     pub(super) fn enter_phase(&mut self, name: Arc<str>, stamp: f64, job: &mut JobState) {
         let time = stamp.max(self.last_mark_time);
+        if self.phase_name.as_deref() == Some(MEASURED_PHASE) {
+            self.measured = Some((Stretch::new(self.last_mark_time, time), self.phase));
+        }
         self.last_mark_time = time;
         self.name_phase(name, job);
         if let Some(tick) = self.open_tick
@@ -156,6 +162,14 @@ impl RunClock {
                 .add(job.runs, LateMark { time, phase }, tick - time);
         }
         self.schedule_named_phase(time);
+    }
+
+    /// Of a mark that names none. A result file is read long after its benchmark has measured.
+    pub(super) fn phase_of_numbers(&self, time: f64) -> PhaseId {
+        match self.measured {
+            Some((stay, phase)) if stay.from < time && time < stay.to => phase,
+            _ => self.phase,
+        }
     }
 
     fn name_phase(&mut self, name: Arc<str>, job: &mut JobState) {

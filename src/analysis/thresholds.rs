@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::align::GapRule;
 
+/// Under this, the sensor's own steps and averaging are a large part of an energy figure.
+pub(crate) const RELIABLE_ENERGY_S: f64 = 5.0;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Threshold {
     /// It ends in its unit. Frozen: scripts name it.

@@ -13,7 +13,7 @@ pub(super) struct GateArgs {
     /// Rules or levels that never fail it
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     ignore: Vec<Pick>,
-    /// A bound that must hold on every GPU, such as 'gpu_temperature_c.max<85'
+    /// A bound that must hold, such as 'tokens_per_s>100' or, on every GPU, 'gpu_temperature_c.max<85'
     #[arg(long, value_name = "EXPR")]
     require: Vec<Requirement>,
     /// Fail unless exactly this many GPUs were recorded

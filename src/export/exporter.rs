@@ -10,9 +10,8 @@ use super::sink::{Origin, Place, Sink};
 use super::trace::Trace;
 use crate::align::{
     Aligner, EventStep, GapRule, LateMarks, RunHeading, Selection, Settings, Step, Subject,
-    UNMARKED_NAME,
 };
-use crate::format::{Device, Item, Record, Sample};
+use crate::format::{Device, Item, Record, Sample, UNMARKED_NAME};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub(crate) enum Format {

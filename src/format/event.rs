@@ -63,6 +63,7 @@ events! {
     RotationFailed "rotation_failed" [Noted] "A part could not be closed, so it grows until it can.";
     BadMark "bad_mark" [Noted] "The first malformed mark. Later ones are only counted.";
     MarksLost "marks_lost" [CostsData, Noted] "Marks may be missing, so the run's counts get no rates. With `key`, only that count of the current phase is short.";
+    ResultRemark "result_remark" [] "Something to know about the numbers that `--mark-on`, `--parse` or `--results` read, or did not find.";
     RecorderDied "recorder_died" [CostsData] "The recorder process died of signal `code`, and another took over.";
     WrapperDied "wrapper_died" [] "The wrapper was killed. The recording ends; the command may run on.";
     IdleReached "idle_reached" [] "`--wait-idle` found the GPUs free and cool.";

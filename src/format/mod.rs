@@ -29,7 +29,7 @@ pub(crate) use metric_set::MetricSet;
 pub use pressure::MemoryPressure;
 pub(crate) use readings::Readings;
 pub use records::{Device, Event, HostInfo, Mark, Record, Run, RunSummary};
-pub(crate) use records::{FORMAT, MOST_GPUS_IN_A_RUN, SCOPE};
+pub(crate) use records::{FORMAT, MEASURED_PHASE, MOST_GPUS_IN_A_RUN, SCOPE, UNMARKED_NAME};
 pub(crate) use sample::List;
 pub use sample::{GpuProcess, MigInstance, Owner, ProcessKind, Sample};
 pub(crate) use selector::GpuSelector;

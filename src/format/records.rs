@@ -228,6 +228,11 @@ impl Device {
     }
 }
 
+/// The phase before the first mark.
+pub(crate) const UNMARKED_NAME: &str = "(unmarked)";
+/// By convention, the phase that a benchmark is about.
+pub(crate) const MEASURED_PHASE: &str = "measure";
+
 /// A line of the marks file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -270,6 +275,11 @@ pub struct Event {
 }
 
 impl Event {
+    pub(crate) fn marks_lost(why: &str) -> Event {
+        let message = format!("marks may be missing, so counts get no rates: {why}");
+        Event::new(EventKind::MarksLost, None, message)
+    }
+
     /// An event that is not yet stamped with a time.
     pub(crate) fn new(kind: EventKind, gpu_index: Option<u32>, message: impl Into<String>) -> Self {
         Event {

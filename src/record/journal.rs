@@ -98,8 +98,7 @@ impl Journal {
     pub(super) fn lose_marks(&mut self, why: &'static str) {
         if !self.marks_losses.contains(&why) {
             self.marks_losses.push(why);
-            let message = format!("marks may be missing, so counts get no rates: {why}");
-            self.error(Event::new(EventKind::MarksLost, None, message));
+            self.error(Event::marks_lost(why));
         }
     }
 

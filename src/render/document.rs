@@ -9,6 +9,8 @@ pub(crate) struct Document {
 }
 
 pub(super) enum Block {
+    /// The benchmark's own number.
+    Result(String),
     Headline(Headline),
     Heading(String),
     Paragraph(String),
@@ -62,6 +64,10 @@ pub(super) struct Fact {
 impl Document {
     pub(crate) fn append(&mut self, other: Document) {
         self.blocks.extend(other.blocks);
+    }
+
+    pub(super) fn result(&mut self, text: String) {
+        self.blocks.push(Block::Result(text));
     }
 
     pub(super) fn headline(&mut self, headline: Headline) {

@@ -11,6 +11,7 @@ pub(crate) fn render(document: &Document) -> String {
 
 fn block(block: &Block) -> String {
     match block {
+        Block::Result(text) => format!("**Result:** {}\n", escape(text)),
         Block::Headline(content) => headline(content),
         Block::Heading(text) => format!("### {}\n", escape(text)),
         Block::Paragraph(text) => format!("{}\n", escape(text)),

@@ -12,7 +12,7 @@ const INDENT: &str = "  ";
 /// Words give way before figures, down to this width.
 const NARROWEST_WORDS: usize = 8;
 /// These stay on the line of their number.
-const UNITS: [&str; 5] = ["%", "W", "MHz", "°C", "GiB"];
+const UNITS: [&str; 6] = ["%", "W", "MHz", "°C", "GiB", "tokens/s"];
 const NO_BREAK_SPACE: char = '\u{a0}';
 
 pub(crate) fn render(document: &Document, has_colour: bool) -> String {
@@ -26,6 +26,7 @@ pub(crate) fn render(document: &Document, has_colour: bool) -> String {
             screen.line("");
         }
         match block {
+            Block::Result(text) => screen.result(text),
             Block::Headline(headline) => screen.headline(headline),
             Block::Heading(text) => screen.heading(text),
             Block::Paragraph(text) => screen.beside("", text),
@@ -44,6 +45,10 @@ struct Screen {
 }
 
 impl Screen {
+    fn result(&mut self, text: &str) {
+        self.beside(&self.paint("Result:", Style::new().bold()), text);
+    }
+
     fn headline(&mut self, headline: &Headline) {
         let lead = format!("{}: {}", headline.subject, headline.answer.to_uppercase());
         self.beside(&self.paint(&lead, style(headline.tone)), &headline.text);
@@ -131,6 +136,7 @@ fn wrap(text: &str, lead_width: usize) -> Vec<String> {
     for unit in UNITS {
         text = text.replace(&format!(" {unit}"), &format!("{NO_BREAK_SPACE}{unit}"));
     }
+    text = text.replace(" = ", &format!("{NO_BREAK_SPACE}={NO_BREAK_SPACE}"));
     let room = WIDTH - lead_width - 2 * INDENT.len();
     let options = textwrap::Options::new(room).word_splitter(textwrap::WordSplitter::NoHyphenation);
     let lines = textwrap::wrap(&text, options);

@@ -6,16 +6,48 @@ use super::printable::shorten;
 use crate::format::Mark;
 
 const RESULT_PREFIX: &str = "result.";
+/// With room to spare.
+const STAMP_BYTES: usize = 32;
 const LONGEST_NAME: usize = 200;
-/// Far above any real count, and low enough that sums stay finite.
-const LARGEST_NUMBER: f64 = 1e100;
 
 impl Mark {
     pub(crate) const LONGEST_LINE: usize = 4096;
+    /// Far above any real count, and low enough that sums stay finite.
+    pub(crate) const LARGEST_NUMBER: f64 = 1e100;
 
     pub(crate) fn name_phase(&mut self, name: &str) -> Result<(), String> {
         self.phase = Some(word("name", name)?);
         Ok(())
+    }
+
+    /// `text` as one whole line, dated `unix` unless it has a stamp.
+    pub(crate) fn stamped_line(text: &str, unix: f64) -> String {
+        let text = text.trim().replace(['\n', '\r'], " ");
+        if text.starts_with('@') {
+            return text + "\n";
+        }
+        format!("@{unix:.6} {text}\n")
+    }
+
+    /// In more than one line if it is too long. It must have a time.
+    pub(crate) fn to_lines(&self) -> String {
+        let mut words = Vec::from_iter(self.phase.clone());
+        for (key, count) in &self.counts {
+            words.push(format!("{key}={count}"));
+        }
+        for (key, value) in &self.results {
+            words.push(format!("{RESULT_PREFIX}{key}={value}"));
+        }
+        let unix = self.unix.unwrap_or_default();
+        let mut lines = String::new();
+        let mut text = String::new();
+        for word in words {
+            if text.len() + word.len() > Mark::LONGEST_LINE - STAMP_BYTES {
+                lines += &Mark::stamped_line(&std::mem::take(&mut text), unix);
+            }
+            text = text + &word + " ";
+        }
+        lines + &Mark::stamped_line(&text, unix)
     }
 
     /// The keys of the counts in a line, however malformed the rest of it is.
@@ -32,7 +64,7 @@ impl Mark {
     }
 
     pub(crate) fn add_number(&mut self, key: &str, number: f64) -> Result<(), String> {
-        if number.is_nan() || number.abs() > LARGEST_NUMBER {
+        if number.is_nan() || number.abs() > Mark::LARGEST_NUMBER {
             return Err(format!(
                 "the value of `{}` is not a finite number",
                 shorten(key, 40)

@@ -29,17 +29,36 @@ pub(crate) fn offset(seconds: f64) -> String {
 
 /// Three significant digits, or all of the whole ones.
 pub(crate) fn significant(value: f64) -> String {
+    to_digits(value, 3)
+}
+
+/// Four, for a benchmark's own number: people watch it for changes of under 1 %.
+pub(crate) fn fine(value: f64) -> String {
+    to_digits(value, 4)
+}
+
+fn to_digits(value: f64, digits: usize) -> String {
     let size = value.abs();
     if size != 0.0 && !(1e-5..1e12).contains(&size) {
-        return format!("{value:.2e}");
+        return format!("{value:.*e}", digits - 1);
     }
-    let decimals = (2.0 - size.log10().floor()).clamp(0.0, 8.0) as usize;
+    let decimals = (digits as f64 - 1.0 - size.log10().floor()).clamp(0.0, 8.0) as usize;
     let text = format!("{value:.decimals$}");
     if decimals == 0 {
         text
     } else {
         text.trim_end_matches('0').trim_end_matches('.').to_owned()
     }
+}
+
+/// As `fine`, with the one of `units` that suits it. Each is a thousand of the one before.
+pub(crate) fn fine_in_steps(mut value: f64, units: &[&str]) -> String {
+    let mut unit = 0;
+    while value.abs() >= 999.95 && unit + 1 < units.len() {
+        value /= 1000.0;
+        unit += 1;
+    }
+    format!("{} {}", fine(value), units[unit])
 }
 
 fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {

@@ -1,5 +1,7 @@
 //! Small pieces of sentences.
 
+use super::printable::shorten;
+
 /// `1 GPU`, `2 GPUs`.
 pub(crate) fn count(number: u64, noun: &str) -> String {
     let ending = if number == 1 { "" } else { "s" };
@@ -32,6 +34,23 @@ pub(crate) fn unknown_name(
     }
     let choices = choices.join(", ");
     format!("there is no {what} `{name}`. Choose from: {choices}")
+}
+
+/// The few of `valid` that are most like `name`, as a list in words.
+pub(crate) fn nearest_names<'a>(name: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST: usize = 4;
+    const LONGEST: usize = 80;
+    let typed = shorten(name, LONGEST).to_lowercase();
+    let mut scored = Vec::new();
+    for choice in valid {
+        let likeness = strsim::sorensen_dice(&typed, &choice.to_lowercase());
+        scored.push((likeness, choice));
+    }
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let nearest = scored.iter().take(MOST);
+    listed(&Vec::from_iter(
+        nearest.map(|(_, choice)| shorten(choice, LONGEST)),
+    ))
 }
 
 /// `lead` and then `detail`, or nothing without one.

@@ -60,11 +60,16 @@ fn requirements_must_hold_on_every_gpu() {
         .says("4 GPUs expected, and 2 recorded");
     check("--require gpu_temp.max<85")
         .exits(2)
-        .says("Choose from: gpu_temperature_c");
+        .says("The nearest: gpu_temperature_c");
     check("--require gpu_energy_mj.max<85")
         .exits(2)
         .says("Choose from: total");
-    check("--require hot").exits(2).says("METRIC.STATISTIC");
+    check("--require hot")
+        .exits(2)
+        .says("a comparison and a number");
+    check("--require gpu_temperature_c<85")
+        .exits(2)
+        .says("METRIC.STATISTIC");
     check("--fail-on termal").exits(2).says("thermal");
 }
 

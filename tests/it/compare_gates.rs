@@ -59,7 +59,7 @@ fn a_result_without_a_direction_is_not_known_to_have_improved() {
         .says("NAME=higher");
     lab.run("compare a b --better acuracy=higher")
         .exits(2)
-        .says("result.accuracy");
+        .says("The nearest: accuracy");
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn markup_is_inert_in_markdown_xml_and_html() {
     let lab = nasty();
     let markdown = lab.run("summary run.jsonl --format markdown").out;
     assert!(
-        markdown.starts_with("## ❌ Verdict: invalid")
+        markdown.contains("\n## ❌ Verdict: invalid")
             && markdown.contains(
                 r"&lt;/script&gt;&lt;img src=x onerror=alert(1)&gt;\|\*b\*\[l\](http\://x)"
             ),

@@ -57,7 +57,7 @@ impl Check {
         Ok(self)
     }
 
-    /// Adds a bound that must hold on every GPU, as for `--require`.
+    /// Adds a bound on a reading or on one of the job's own numbers, as for `--require`.
     pub fn require(mut self, bound: &str) -> Result<Check, Error> {
         self.requirements
             .push(bound.parse().map_err(Error::invalid_input)?);

@@ -1,16 +1,17 @@
 //! Which changes decide a comparison, and which of them matters most.
 
 use super::changes::Change;
-use super::meaning::Kind;
+use super::meaning::{Kind, Meaning};
 use super::measure_id::MeasureId;
 use super::sides::{Runs, Sides};
 use super::terms::{Compare, named};
 use super::work_done::{MAIN_COUNT, WorkDone};
-use crate::align::UNMARKED_NAME;
 use crate::analysis::result::Analysis;
+use crate::format::MEASURED_PHASE;
+use crate::format::UNMARKED_NAME;
 
-/// By convention, the phase that a benchmark is about.
-const MEASURED_PHASE: &str = "measure";
+/// Among the rates that an LLM benchmark states, the one that it is about.
+const MAIN_RESULT: &str = "output_tokens_per_s";
 
 /// Indices into `changes`, the one that matters most first.
 pub(super) fn deciding(changes: &[Change], sides: Sides<Runs>, terms: &Compare) -> Vec<usize> {
@@ -19,7 +20,15 @@ pub(super) fn deciding(changes: &[Change], sides: Sides<Runs>, terms: &Compare) 
         None => usual(changes, sides),
     };
     indices.retain(|&index| !is_set_by_the_window(&changes[index], sides));
-    indices.sort_by_cached_key(|&index| rank(&changes[index], sides.a[0]));
+    indices.sort_by_cached_key(|&index| {
+        let change = &changes[index];
+        rank(
+            &change.id,
+            change.meaning,
+            change.phase.as_deref(),
+            sides.a[0],
+        )
+    });
     indices
 }
 
@@ -61,26 +70,26 @@ fn is_set_by_the_window(change: &Change, sides: Sides<Runs>) -> bool {
 
 /// Lower comes first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
+pub(super) struct Rank {
     is_outside_the_measured_phase: bool,
     by_kind: u8,
     by_shortness: std::cmp::Reverse<u64>,
 }
 
-fn rank(change: &Change, job: &Analysis) -> Rank {
-    let phase = change.phase.as_deref();
-    let is_speed = change.meaning.kind.is_speed();
-    let is_result = matches!(change.id, MeasureId::Result(_));
+pub(super) fn rank(id: &MeasureId, meaning: Meaning, phase: Option<&str>, job: &Analysis) -> Rank {
+    let is_speed = meaning.kind.is_speed();
+    let is_result = matches!(id, MeasureId::Result(_));
     let is_measured = phase == Some(MEASURED_PHASE);
-    let by_kind = match &change.id {
+    let by_kind = match id {
         MeasureId::Rate(key) if key == MAIN_COUNT => 0,
         MeasureId::Rate(_) => 1,
-        MeasureId::Result(_) if change.meaning.kind == Kind::Rate => 2,
-        MeasureId::Result(_) if is_speed => 3,
-        MeasureId::Duration if is_measured => 4,
-        MeasureId::Duration if phase.is_none() => 5,
-        MeasureId::Duration => 6,
-        _ => 7,
+        MeasureId::Result(key) if key == MAIN_RESULT => 2,
+        MeasureId::Result(_) if meaning.kind == Kind::Rate => 3,
+        MeasureId::Result(_) if is_speed => 4,
+        MeasureId::Duration if is_measured => 5,
+        MeasureId::Duration if phase.is_none() => 6,
+        MeasureId::Duration => 7,
+        _ => 8,
     };
     let own = job
         .phases

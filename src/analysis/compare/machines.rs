@@ -11,9 +11,9 @@ use super::measure_id::{MeasureId, Reading};
 use super::settings::{self, Effect, Setting, differs, lowest_power_limit_mw};
 use super::sides::{Runs, Side, Sides};
 use super::spoiled::spoiler;
-use crate::align::UNMARKED_NAME;
 use crate::analysis::findings::RuleId;
 use crate::analysis::result::Pace;
+use crate::format::UNMARKED_NAME;
 
 /// From this loss, the clock shows what heat did.
 const PLAIN_CLOCK_LOSS: f64 = 0.02;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use crate::format::Unit;
-use crate::text::exact_quantity;
+use crate::text::{exact_quantity, fine_in_steps};
 
 /// Which way a measure improves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -139,7 +139,17 @@ impl Meaning {
     }
 
     /// A result's key is all that is known of it: `p99_ms`, `tokens_per_s`, `s/step`.
-    pub(super) fn of_result(key: &str) -> Meaning {
+    pub(crate) fn of_result(key: &str) -> Meaning {
+        // A row's name comes first, and may hold any words: `BM_copy_bytes/min_time:2.time_s`.
+        let own_part = key.rsplit('.').next().unwrap_or(key);
+        let meaning = Meaning::of_key(own_part);
+        if meaning.better.is_some() {
+            return meaning;
+        }
+        Meaning::of_key(key)
+    }
+
+    fn of_key(key: &str) -> Meaning {
         let key = key.to_lowercase().replace('/', "_per_");
         let mut words = words_of(&key);
         if lacks_its_per(&words) {
@@ -210,6 +220,22 @@ impl Meaning {
         value * self.scale
     }
 
+    /// To four digits, and a bandwidth in powers of ten, as benchmarks state it. `None` if its unit
+    /// is not known.
+    pub(crate) fn with_unit(&self, value: f64) -> Option<String> {
+        let value = self.in_base_unit(value);
+        match self.unit {
+            Unit::Seconds if value == 0.0 => Some("0 s".to_owned()),
+            Unit::Seconds => Some(fine_in_steps(value * 1e9, &["ns", "µs", "ms", "s"])),
+            Unit::BytesPerSecond => Some(fine_in_steps(
+                value,
+                &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"],
+            )),
+            Unit::Bytes | Unit::Joules => Some(exact_quantity(self.unit, value)),
+            _ => None,
+        }
+    }
+
     pub(crate) fn in_units(&self, value: f64) -> String {
         exact_quantity(self.unit, self.in_base_unit(value))
     }
@@ -271,6 +297,8 @@ mod tests {
             ("throughput_x_sec", Kind::Rate, Some(Higher), "12.5"),
             ("step_s", Kind::Time, Some(Lower), "12.5s"),
             ("time_for_tokens_s", Kind::Time, Some(Lower), "12.5s"),
+            ("BM_x/min_time:2.time_s", Kind::Time, Some(Lower), "12.5s"),
+            ("latency.p99", Kind::Time, Some(Lower), "12.5"),
             ("", Kind::Unknown, None, "12.5"),
         ] {
             let meaning = Meaning::of_result(key);

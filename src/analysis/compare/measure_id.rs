@@ -74,7 +74,7 @@ impl MeasureId {
         }
     }
 
-    pub(super) fn meaning(&self) -> Meaning {
+    pub(crate) fn meaning(&self) -> Meaning {
         match self {
             Self::Duration => Meaning::new(Kind::Time, Unit::Seconds),
             // A mark's key is all that is known of its unit.

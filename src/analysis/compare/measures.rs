@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::measure_id::{MeasureId, Reading};
-use crate::align::UNMARKED_NAME;
 use crate::analysis::result::{Analysis, GpuSummary, PhaseSummary};
 use crate::analysis::stats::Repeats;
 use crate::format::Metric;
+use crate::format::UNMARKED_NAME;
 
 /// Starting a process varies by about this much.
 const LEAST_TIME_S: f64 = 0.02;
 /// A rate over less time would be mostly that variation.
-const LEAST_RATE_TIME_S: f64 = 10.0 * LEAST_TIME_S;
+pub(super) const LEAST_RATE_TIME_S: f64 = 10.0 * LEAST_TIME_S;
 
 pub(super) struct Measure {
     pub(super) id: MeasureId,

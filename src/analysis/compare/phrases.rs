@@ -5,7 +5,7 @@ use super::meaning::{Better, Kind};
 use super::measure_id::MeasureId;
 use super::sides::Sides;
 use super::weighing::Range;
-use crate::align::UNMARKED_NAME;
+use crate::format::UNMARKED_NAME;
 use crate::text::{shorten, significant};
 
 const LONGEST_NAME: usize = 60;

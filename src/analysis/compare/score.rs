@@ -10,8 +10,8 @@ use super::phrases::subject;
 use super::sides::Sides;
 use super::spoiled;
 use super::terms::Compare;
-use crate::align::UNMARKED_NAME;
 use crate::analysis::result::Analysis;
+use crate::format::UNMARKED_NAME;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Score {

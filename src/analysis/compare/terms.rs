@@ -9,11 +9,9 @@ use super::measure_id::MeasureId;
 use super::measures::measures;
 use crate::Error;
 use crate::analysis::result::Analysis;
-use crate::text::{shorten, unknown_name};
+use crate::text::nearest_names;
 
 const USUAL_TOLERANCE: f64 = 0.03;
-const MOST_NAMES_OFFERED: usize = 30;
-const LONGEST_NAME_OFFERED: usize = 60;
 
 /// Compares two sets of runs, as `gpu-record compare` does.
 ///
@@ -113,9 +111,7 @@ impl Compare {
         let directed = self.directions.iter().map(|direction| &direction.name);
         for name in self.score.iter().chain(directed) {
             if !known.contains(name) && !known.contains(&as_result(name)) {
-                let offered = known.iter().take(MOST_NAMES_OFFERED);
-                let offered = offered.map(|name| shorten(name, LONGEST_NAME_OFFERED));
-                return Err(Error::invalid_input(unknown_name("measure", name, offered)));
+                return Err(Error::invalid_input(no_such_measure(name, &known)));
             }
         }
         Ok(())
@@ -134,6 +130,19 @@ impl Compare {
             }
         }
     }
+}
+
+/// The error for a misspelt name. A result is offered by its key, unless that is taken.
+pub(super) fn no_such_measure(name: &str, known: &BTreeSet<String>) -> String {
+    if known.is_empty() {
+        return format!("there is no measure `{name}`, nor any other");
+    }
+    let offered = known.iter().map(|full| match full.strip_prefix("result.") {
+        Some(key) if !known.contains(key) && !name.starts_with("result.") => key,
+        _ => full,
+    });
+    let nearest = nearest_names(name, offered);
+    format!("there is no measure `{name}`. The nearest: {nearest}")
 }
 
 fn as_result(key: &str) -> String {

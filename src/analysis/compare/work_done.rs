@@ -6,8 +6,8 @@ use super::changes::Change;
 use super::measure_id::MeasureId;
 use super::phrases::went;
 use super::sides::{Runs, Sides};
-use crate::align::UNMARKED_NAME;
 use crate::analysis::result::Analysis;
+use crate::format::UNMARKED_NAME;
 use crate::text::duration;
 
 /// By convention the count that stands for the work, where there is one.

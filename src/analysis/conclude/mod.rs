@@ -39,13 +39,14 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     if outline.selected_phase.is_some() && outline.late_marks.matter() {
         unknown_reasons.push(doubts::LATE_MARKS.to_owned());
     }
-    let notes = notes::notes(&facts, &phases, outline);
+    let mut notes = notes::notes(&facts, &phases, outline);
 
     let gpus = gpus::summaries(&facts, &thresholds);
     let energy_j = total_energy(&gpus);
     let has_lost_marks = phases.has_lost_marks();
     let pace = phases.pace();
     let phases = phases.summaries(outline, energy_j);
+    notes.extend(notes::short_phases(&phases));
     let duration_s = match outline.selected_phase {
         Some(_) => phases.first().map(|phase| phase.duration_s),
         None => window_length(&facts, outline.bounds),

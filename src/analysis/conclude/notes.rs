@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use crate::align::Outline;
 use crate::analysis::facts::{Facts, Gpu, Phases, RunFacts};
+use crate::analysis::result::{Happening, PhaseSummary};
+use crate::analysis::thresholds::RELIABLE_ENERGY_S;
 use crate::format::{Bearing, EventKind, Unwatched};
-use crate::text::{duration, joules, percent};
+use crate::text::{duration, joules, listed, percent};
 
-/// Under this, the sensor's own steps and averaging are a large part of an energy figure.
-const SHORT_WINDOW_S: f64 = 5.0;
 /// The counter and integrated power are compared from this much time, and may differ by this share.
 const LEAST_COMPARED_S: f64 = 1.0;
 const MOST_DISAGREEMENT: f64 = 0.2;
@@ -18,6 +18,7 @@ const LEAST_ENERGY_COVER: f64 = 0.95;
 const LEAST_BLUR_S: f64 = 0.5;
 const LEAST_BLUR_SHARE: f64 = 0.05;
 const MOST_CUT_PHASES: usize = 10;
+const MOST_RESULT_REMARKS: usize = 10;
 
 const LATE_MARKS: &str = "some marks arrived after their stamps. The phases' times and energies \
     follow the stamps, but their readings here follow each mark's arrival";
@@ -40,6 +41,7 @@ pub(super) fn notes(facts: &Facts, phases: &Phases, outline: &Outline) -> Vec<St
     notes.extend(shared_dies(facts));
     notes.extend(facts.unwatched(Unwatched::Xids));
     notes.extend(of_events(facts));
+    notes.extend(on_results(facts));
     for name in phases
         .without_rates(&outline.phases)
         .iter()
@@ -91,12 +93,33 @@ fn longest_energy_s(facts: &Facts) -> Option<f64> {
 
 fn short_window(facts: &Facts) -> Option<String> {
     let seconds = longest_energy_s(facts)?;
-    if seconds >= SHORT_WINDOW_S {
+    if seconds >= RELIABLE_ENERGY_S {
         return None;
     }
     Some(format!(
-        "{} is too short for the power sensor: energy is reliable from {SHORT_WINDOW_S} s",
+        "{} is too short for the power sensor: energy is reliable from {RELIABLE_ENERGY_S} s",
         duration(seconds)
+    ))
+}
+
+/// Names those whose energy per count is shown.
+pub(super) fn short_phases(phases: &[PhaseSummary]) -> Option<String> {
+    let mut named = Vec::new();
+    for phase in phases {
+        if !phase.energy_per_count_j.is_empty() && phase.duration_s < RELIABLE_ENERGY_S {
+            named.push(format!("{} ({})", phase.name, duration(phase.duration_s)));
+        }
+    }
+    if named.len() > MOST_CUT_PHASES {
+        let more = named.split_off(MOST_CUT_PHASES).len();
+        named.push(format!("{more} more"));
+    }
+    if named.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "the energy per count of {} is rough: the power sensor needs a phase of {RELIABLE_ENERGY_S} s",
+        listed(&named)
     ))
 }
 
@@ -139,6 +162,18 @@ fn shared_dies(facts: &Facts) -> Option<String> {
         "an MI250's first die reports power and energy for both, and its second none. That \
          concerns {gpus}"
     ))
+}
+
+/// Each once, since every rank may say the same.
+fn on_results(facts: &Facts) -> Vec<String> {
+    let mut notes = Vec::new();
+    for Happening { event, .. } in &facts.events {
+        let is_new = !notes.contains(&event.message) && notes.len() < MOST_RESULT_REMARKS;
+        if event.kind() == Some(EventKind::ResultRemark) && is_new {
+            notes.push(event.message.clone());
+        }
+    }
+    notes
 }
 
 /// The first error has a place of its own in a summary.

@@ -6,16 +6,14 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
+use crate::format::Mark;
+
 pub(crate) const VARIABLE: &str = "GPU_RECORD_MARKS";
 
 /// `mark` as one whole line, dated now unless it has a stamp.
 pub(crate) fn stamped(mark: &str) -> String {
-    let mark = mark.trim().replace(['\n', '\r'], " ");
-    if mark.starts_with('@') {
-        return mark + "\n";
-    }
     let unix = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
-    format!("@{unix:.6} {mark}\n")
+    Mark::stamped_line(mark, unix)
 }
 
 /// Makes the file anew if it has been deleted. Once a recording is over, its folder is gone too.

@@ -10,6 +10,7 @@ pub(super) fn render(document: &Document) -> String {
 
 fn block(block: &Block) -> String {
     match block {
+        Block::Result(text) => format!("<p class=\"result\">Result: <b>{}</b></p>\n", escape(text)),
         Block::Headline(content) => headline(content),
         Block::Heading(text) => format!("<h2>{}</h2>\n", escape(text)),
         Block::Paragraph(text) => format!("<p>{}</p>\n", escape(text)),

@@ -1,8 +1,9 @@
-//! An analysis as a document: the verdict, the findings, then the figures.
+//! An analysis as a document: the benchmark's number, the verdict, the findings, then the figures.
 
 mod detail;
 mod gpus;
 mod notes;
+mod own_number;
 mod phases;
 mod reference;
 mod run;

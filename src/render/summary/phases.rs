@@ -1,16 +1,18 @@
 //! The summary's table of phases, and what each phase reported.
 
 use super::detail::Detail;
-use crate::align::UNMARKED_NAME;
+use super::own_number::keyed;
 use crate::analysis::{Analysis, PhaseSummary, Spread};
+use crate::format::UNMARKED_NAME;
 use crate::format::{Metric, Unit};
 use crate::render::document::{Document, Item};
 use crate::render::table::Table;
 use crate::text::{count, duration, join_known, joules, quantity, significant};
 
 const MOST_PHASES: usize = 20;
-/// Of a phase's counts, and likewise of its results.
-const MOST_KEYS: usize = 10;
+/// Of one phase.
+const MOST_COUNTS: usize = 10;
+const MOST_RESULTS: usize = 20;
 const MOST_REPEATS_NAMED: usize = 12;
 const BLINK_S: f64 = 0.1;
 
@@ -61,7 +63,7 @@ fn table(phases: &[&PhaseSummary]) -> Table {
 }
 
 fn repeats(phase: &PhaseSummary) -> Option<String> {
-    if phase.repeats > 1 {
+    if phase.repeats > 1 && phase.name != UNMARKED_NAME {
         Some(phase.repeats.to_string())
     } else {
         None
@@ -79,7 +81,7 @@ fn hottest(phase: &PhaseSummary) -> Option<String> {
 
 fn remarks(phase: &PhaseSummary) -> Vec<String> {
     let mut remarks = Vec::new();
-    for (key, &total) in phase.counts.iter().take(MOST_KEYS) {
+    for (key, &total) in phase.counts.iter().take(MOST_COUNTS) {
         let mut remark = format!("{} {key}", significant(total));
         if let Some(&rate) = phase.counts_per_s.get(key) {
             remark += &format!(", {} {key}/s", significant(rate));
@@ -89,8 +91,10 @@ fn remarks(phase: &PhaseSummary) -> Vec<String> {
         }
         remarks.push(remark);
     }
-    for (key, value) in phase.results.iter().take(MOST_KEYS) {
-        remarks.push(format!("{key} = {value}"));
+    remarks.extend(results(phase));
+    if phase.name == UNMARKED_NAME {
+        // Its stretches before, between and after the phases are no repeats of anything.
+        return remarks;
     }
     let of_repeats = join_known(
         "; ",
@@ -104,6 +108,19 @@ fn remarks(phase: &PhaseSummary) -> Vec<String> {
         remarks.push(of_repeats);
     }
     remarks
+}
+
+/// Each one's last value.
+fn results(phase: &PhaseSummary) -> Option<String> {
+    let mut parts = Vec::new();
+    for (key, &value) in phase.results.iter().take(MOST_RESULTS) {
+        parts.push(keyed(key, value));
+    }
+    if phase.results.len() > MOST_RESULTS {
+        let more = phase.results.len() - MOST_RESULTS;
+        parts.push(format!("and {more} more in --format json"));
+    }
+    (!parts.is_empty()).then(|| parts.join(", "))
 }
 
 fn time_of_a_repeat(spread: Spread) -> String {

@@ -1,6 +1,7 @@
-//! The top of a summary: the verdict, and the findings and doubts behind it.
+//! The top of a summary: the benchmark's number, the verdict, and the findings and doubts behind it.
 
 use super::detail::Detail;
+use super::own_number::lead;
 use crate::analysis::{Analysis, Finding, Level, Verdict};
 use crate::render::document::{Document, Headline, Item, Period, Tone};
 use crate::text::{clause, sentence};
@@ -28,7 +29,7 @@ pub(in crate::render) fn verdict(analysis: &Analysis, detail: Detail) -> Documen
     }
     items.extend(minor);
 
-    let mut document = Document::default();
+    let mut document = lead(analysis);
     document.headline(headline(analysis.verdict));
     document.items(items);
     document
