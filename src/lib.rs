@@ -38,6 +38,8 @@ mod read;
 mod record;
 #[cfg(feature = "cli")]
 mod render;
+#[cfg(feature = "cli")]
+mod score;
 #[cfg(target_os = "linux")]
 mod sources;
 #[cfg(all(feature = "cli", target_os = "linux"))]

@@ -9,10 +9,11 @@ const MAY_IMPORT: &[(&str, &[&str])] = &[
     ("sources", &["format", "text"]),
     ("record", &["format", "text", "sources", "read", "files"]),
     ("wrap", &[]),
+    ("score", &["format", "text"]),
     (
         "supervise",
         &[
-            "format", "text", "wrap", "record", "read", "align", "analysis",
+            "format", "text", "wrap", "record", "read", "align", "analysis", "score",
         ],
     ),
     ("read", &["format", "text"]),
@@ -36,6 +37,7 @@ const MAY_IMPORT: &[(&str, &[&str])] = &[
             "align",
             "analysis",
             "bench",
+            "score",
             "offline",
             "render",
             "export",
