@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::console::{complain, print_as};
 use super::destination::{check_output, clean_up_on_interrupt, is_standard_stream, write_text};
 use super::exit::FAILED;
-use super::input::InputArgs;
+use super::input::{InputArgs, answer};
 use super::progress::Progress;
 use super::terms::TermArgs;
 use crate::analysis::Analysis;
@@ -47,9 +47,13 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
+    let results = &args.input.results;
+    if ![0, 2].contains(&results.len()) {
+        bail!("give --results twice: first A's file, and then B's");
+    }
     let sides = Sides {
-        a: read_side(args, &args.a)?,
-        b: read_side(args, &args.b)?,
+        a: read_side(args, &args.a, results.first())?,
+        b: read_side(args, &args.b, results.last())?,
     };
     let terms = args.terms.terms();
     terms.check_names(sides.a.analyses.iter().chain(&sides.b.analyses))?;
@@ -69,7 +73,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn read_side(args: &Args, path: &Path) -> Result<Repeats> {
+fn read_side(args: &Args, path: &Path, results: Option<&PathBuf>) -> Result<Repeats> {
     let hints = Hints {
         benchmark_label: args.by.clone(),
         ..args.input.hints()
@@ -82,6 +86,15 @@ fn read_side(args: &Args, path: &Path) -> Result<Repeats> {
         wants_charts: args.output.is_some(),
         ..args.input.query()?
     };
+    if let Some(results) = results {
+        // One file of results is of one job.
+        let analyzed = answer(&query, &files, std::slice::from_ref(results))?;
+        return Ok(Repeats {
+            analyses: vec![analyzed.analysis],
+            charts: analyzed.charts,
+            remarks: Vec::new(),
+        });
+    }
     let repeats = query.repeats(&files, &Progress::of(&files).meter)?;
     for remark in &repeats.remarks {
         complain(remark);

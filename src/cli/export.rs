@@ -13,6 +13,7 @@ use super::destination::{
 };
 use super::input::{FILES_HELP, InputArgs};
 use super::progress::Progress;
+use super::results;
 use crate::Error;
 use crate::export::{ExportError, Exporter, Format};
 use crate::files::results::Written;
@@ -68,14 +69,16 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     check_output(&args.output, Written::Export, &files)?;
     let progress = Progress::of(&files);
     // What is written cannot be taken back, so only one stream goes without a survey.
-    let job = if files.is_one_stream()
-        && let Some(job) = files.job_at_a_glance(query.merge)
-    {
+    let is_read_once = files.is_one_stream() && args.input.results.is_empty();
+    let mut job = if is_read_once && let Some(job) = files.job_at_a_glance(query.merge) {
         job
     } else {
         files.job(query.merge, &progress.meter)?
     };
-    let late_marks = if files.is_one_stream() {
+    if !args.input.results.is_empty() {
+        results::attach(&mut job, &args.input.results, &progress.meter)?;
+    }
+    let late_marks = if is_read_once {
         None
     } else {
         query.late_marks(&job, &progress.meter)?

@@ -7,10 +7,11 @@ use anyhow::{Context, Result};
 use jiff::tz::TimeZone;
 
 use super::progress::Progress;
+use super::results;
 use super::values::{self, zone};
 use super::view::ViewArgs;
-use crate::analysis::Analysis;
 use crate::analysis::series::Charts;
+use crate::analysis::{Analysis, Analyzed};
 use crate::format::GpuSelector;
 use crate::offline::Query;
 use crate::read::{Catalogue, DateOrder, Hints};
@@ -29,6 +30,9 @@ pub(super) struct InputArgs {
     /// Take runs that do not overlap in time as one job
     #[arg(long)]
     pub(super) merge: bool,
+    /// Attach a benchmark's numbers: JSON, JSON Lines, or saved output that --parse knows
+    #[arg(long, value_name = "FILE")]
+    pub(super) results: Vec<PathBuf>,
 
     /// Name the columns in order (timestamp,-,power.draw) or map them (watts=power.draw)
     #[arg(long, value_name = "LIST", allow_hyphen_values = true, help_heading = LOGS)]
@@ -90,8 +94,7 @@ impl InputArgs {
     }
 
     pub(super) fn analyze(&self, files: &Catalogue) -> Result<Analysis> {
-        let analyzed = self.query()?.answer(files, &Progress::of(files).meter)?;
-        Ok(analyzed.analysis)
+        Ok(answer(&self.query()?, files, &self.results)?.analysis)
     }
 
     pub(super) fn analyze_with_charts(&self, files: &Catalogue) -> Result<(Analysis, Charts)> {
@@ -99,8 +102,23 @@ impl InputArgs {
             wants_charts: true,
             ..self.query()?
         };
-        let analyzed = query.answer(files, &Progress::of(files).meter)?;
+        let analyzed = answer(&query, files, &self.results)?;
         let charts = analyzed.charts.context("no charts were kept")?;
         Ok((analyzed.analysis, charts))
     }
+}
+
+/// Of all the files as one job, with the numbers of `result_files`.
+pub(super) fn answer(
+    query: &Query,
+    files: &Catalogue,
+    result_files: &[PathBuf],
+) -> Result<Analyzed> {
+    let progress = Progress::of(files);
+    if result_files.is_empty() {
+        return Ok(query.answer(files, &progress.meter)?);
+    }
+    let mut job = files.job(query.merge, &progress.meter)?;
+    results::attach(&mut job, result_files, &progress.meter)?;
+    Ok(query.answer_for(&job, &progress.meter)?)
 }

@@ -25,6 +25,7 @@ mod progress;
 #[cfg(target_os = "linux")]
 mod record;
 mod report;
+mod results;
 #[cfg(target_os = "linux")]
 mod sources;
 #[cfg(target_os = "linux")]

@@ -22,6 +22,8 @@ pub(crate) struct Job {
     /// Runs that do not overlap in time are one job all the same.
     merge: bool,
     pub(crate) account: Account,
+    /// They are read as if they ended the last file.
+    pub(crate) attached: Vec<Record>,
 }
 
 /// What to do when a piece turns out to hold a second `run` line.
@@ -39,6 +41,7 @@ impl Job {
             runs,
             merge,
             account,
+            attached: Vec::new(),
         }
     }
 
@@ -66,8 +69,13 @@ impl Job {
             run_id: None,
             holdings: Holdings::default(),
         };
-        for piece in self.runs.iter().flatten() {
-            if pass.read(piece, meter, sink)?.is_break() {
+        let mut pieces = self.runs.iter().flatten().peekable();
+        while let Some(piece) = pieces.next() {
+            let attached = match pieces.peek() {
+                Some(_) => &[],
+                None => &self.attached[..],
+            };
+            if pass.read(piece, attached, meter, sink)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }
@@ -94,6 +102,7 @@ impl Pass {
     fn read(
         &mut self,
         piece: &Piece,
+        attached: &[Record],
         meter: &Meter,
         sink: &mut Sink,
     ) -> Result<ControlFlow<()>, Error> {
@@ -112,6 +121,9 @@ impl Pass {
                 let taken = self.take(record, piece, sink);
                 taken.map_err(|error| error.in_file(&piece.name))?;
             }
+        }
+        for record in attached {
+            sink(Item::Record(record))?;
         }
         sink(Item::Close(&piece.condition(&reader)))?;
         Ok(ControlFlow::Continue(()))

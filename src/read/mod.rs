@@ -32,6 +32,7 @@ mod span;
 mod spool;
 mod survey;
 mod unused;
+mod whole;
 
 pub(crate) use self::catalogue::Catalogue;
 pub(crate) use self::folder::{Numbered, numbered_beside};
@@ -41,3 +42,4 @@ pub(crate) use self::job::{Job, OnSurprise};
 pub(crate) use self::log::clock::parse_moment;
 pub use self::reader::Reader;
 pub(crate) use self::source::{Meter, unmetered};
+pub(crate) use self::whole::whole_text;

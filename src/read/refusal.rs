@@ -17,11 +17,23 @@ pub(super) enum Refusal {
     Io(String),
 }
 
+const EMPTY: &str = "the file is empty";
+
 impl Refusal {
+    pub(super) fn into_reason(self) -> String {
+        match self {
+            Refusal::NoLog(reason)
+            | Refusal::Content(reason)
+            | Refusal::Columns(reason)
+            | Refusal::Io(reason) => reason,
+            Refusal::Empty => EMPTY.to_owned(),
+        }
+    }
+
     pub(super) fn in_file(self, name: &str) -> Error {
         let error = match self {
             Refusal::NoLog(reason) | Refusal::Content(reason) => Error::invalid_data(reason),
-            Refusal::Empty => Error::invalid_data("the file is empty"),
+            Refusal::Empty => Error::invalid_data(EMPTY),
             Refusal::Columns(reason) => Error::invalid_input(reason),
             Refusal::Io(reason) => Error::io(reason),
         };

@@ -122,6 +122,15 @@ const _: () = assert!(fit(
     TICKS_WRITTEN_BY
 ));
 
+// The command's own numbers. All but the first come between its end and the run's.
+
+/// A listener that is behind holds the output up for this long. Then it misses some.
+pub(crate) const LISTENER_LAG: Duration = ms(250);
+/// For the last output to be taken, where another process keeps the stream or a signal has come.
+pub(crate) const LAST_OUTPUT: Duration = ms(1_000);
+pub(crate) const LISTENER_END: Duration = ms(2_000);
+pub(crate) const RESULT_FILES: Duration = ms(5_000);
+
 // Settings.
 
 /// For the way to undo a change to be written, before the change is made.

@@ -6,7 +6,7 @@
 
 mod allowance;
 pub(crate) mod budgets;
-mod clock;
+pub(crate) mod clock;
 pub(crate) mod config;
 mod counters;
 pub(crate) mod feed;

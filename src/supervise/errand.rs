@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use std::marker::PhantomData;
 use std::os::fd::RawFd;
 use std::os::unix::net::UnixStream;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use nix::unistd::Pid;
 use serde::Serialize;
@@ -33,14 +33,15 @@ impl<T: Serialize + DeserializeOwned> Errand<T> {
         Ok(Errand::at(pid, socket))
     }
 
-    /// In a process that is no child of ours, so that it does not count as one of the job's.
-    pub(crate) fn start_apart(work: impl FnOnce() -> T) -> io::Result<Errand<T>> {
-        let (pid, socket) = wrap::fork_helper(Terminal::Shared, &[], |socket| {
-            wrap::go_on_as_orphan();
-            serve(&socket, work);
-        })?;
-        // Before the launch, from which on we adopt orphans.
-        wrap::reap_helper(pid, Instant::now() + budgets::SIDE_FILE);
+    /// `None` if the work is not done in that time.
+    pub(crate) fn briefly(keep: &[RawFd], time: Duration, work: impl FnOnce() -> T) -> Option<T> {
+        let deadline = Instant::now() + time;
+        Errand::start(keep, work).ok()?.answer_by(deadline)
+    }
+
+    /// In a process that does not count as one of the job's.
+    pub(crate) fn start_apart(keep: &[RawFd], work: impl FnOnce() -> T) -> io::Result<Errand<T>> {
+        let (pid, socket) = fork_apart(Terminal::Shared, keep, |socket| serve(&socket, work))?;
         Ok(Errand::at(pid, socket))
     }
 
@@ -63,6 +64,20 @@ impl<T> Drop for Errand<T> {
         self.link.hang_up();
         wrap::reap_helper(self.pid, Instant::now() + budgets::REAPING);
     }
+}
+
+/// A helper that is no child of ours, if this is before the launch: from then on we adopt orphans.
+pub(super) fn fork_apart(
+    terminal: Terminal,
+    keep: &[RawFd],
+    work: impl FnOnce(UnixStream),
+) -> io::Result<(Pid, UnixStream)> {
+    let (pid, socket) = wrap::fork_helper(terminal, keep, |socket| {
+        wrap::go_on_as_orphan();
+        work(socket);
+    })?;
+    wrap::reap_helper(pid, Instant::now() + budgets::SIDE_FILE);
+    Ok((pid, socket))
 }
 
 fn serve<T: Serialize>(socket: &UnixStream, work: impl FnOnce() -> T) {

@@ -12,6 +12,7 @@ mod outcome;
 mod plan;
 mod processes;
 mod protocol;
+mod reading;
 mod recorder;
 mod replay;
 mod restorer;

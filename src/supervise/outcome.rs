@@ -4,6 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
+use crate::format::Event;
 use crate::wrap::{Status, status_of_spawn_error};
 
 pub(crate) struct Outcome<T> {
@@ -29,6 +30,8 @@ pub(crate) struct Recorded<T> {
     pub(crate) name: String,
     /// `None` without a command.
     pub(crate) command: Option<CommandEnd>,
+    /// Of reading the command's output and result files. The recording has them too.
+    pub(crate) remarks: Vec<Event>,
     /// `None` if the recorder died or is stuck.
     pub(crate) closing: Option<Closing<T>>,
 }

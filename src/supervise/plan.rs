@@ -11,6 +11,7 @@ use crate::analysis::thresholds::Thresholds;
 use crate::record::config::Config;
 use crate::record::file::{Destination, Output};
 use crate::record::secrets::Arguments;
+use crate::score::Listening;
 
 /// `T` is what the live analysis comes to.
 pub(crate) struct Plan<T> {
@@ -24,6 +25,10 @@ pub(crate) struct Plan<T> {
     pub(crate) labels: BTreeMap<String, String>,
     /// Without this, a command gets a private marks file.
     pub(crate) marks: Option<PathBuf>,
+    /// For what the command's output is read. If for nothing, it is left alone.
+    pub(crate) listening: Listening,
+    /// Files of results, to be read at the end.
+    pub(crate) results: Vec<PathBuf>,
     /// `None` if nobody needs the run analysed.
     pub(crate) live: Option<LivePlan<T>>,
 }

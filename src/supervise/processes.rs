@@ -10,6 +10,7 @@ use nix::unistd::Pid;
 
 use super::link::Link;
 use super::protocol::{Conclusion, Report};
+use super::reading::Tap;
 use crate::record::budgets;
 use crate::record::messages::Ending;
 use crate::record::settings::Change;
@@ -25,6 +26,8 @@ pub(super) struct Processes {
     pub(super) changes: Vec<Change>,
     /// When the first tick was.
     pub(super) origin: Option<Instant>,
+    /// While the command's output is read.
+    pub(super) tap: Option<Tap>,
     helper: Option<Helper>,
 }
 
@@ -44,6 +47,8 @@ pub(super) enum Turn<T> {
     CommandStopped {
         signal: i32,
     },
+    /// A stream of the command's has been closed or flushed.
+    OutputNews,
     /// The deadline has passed, or the awaited process may have ended.
     TimeUp,
 }
@@ -56,6 +61,7 @@ impl Processes {
             awaited: None,
             changes: Vec::new(),
             origin: None,
+            tap: None,
             helper: None,
         }
     }
@@ -127,6 +133,9 @@ impl Processes {
             if let Some(turn) = self.hear_helper() {
                 return turn;
             }
+            if self.tap.as_mut().is_some_and(Tap::tend) {
+                return Turn::OutputNews;
+            }
             if is_overdue || (has_waited && self.awaited.is_some()) {
                 return Turn::TimeUp;
             }
@@ -191,6 +200,7 @@ impl Processes {
         if let Some(awaited) = &self.awaited {
             watched.push(awaited.as_fd());
         }
+        watched.extend(self.tap.iter().flat_map(Tap::descriptors));
         wrap::wait_readable(&watched, deadline);
     }
 }

@@ -49,7 +49,10 @@ fn wait_while_it_reports(processes: &mut Processes, patience: Duration) {
                 }
             }
             Turn::TimeUp => return,
-            Turn::HelperEnded(_) | Turn::CommandEnded(_) | Turn::CommandStopped { .. } => {}
+            Turn::HelperEnded(_)
+            | Turn::CommandEnded(_)
+            | Turn::OutputNews
+            | Turn::CommandStopped { .. } => {}
         }
     }
 }

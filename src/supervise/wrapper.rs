@@ -1,5 +1,7 @@
 //! The wrapper process: it starts the recorder and the command, forwards signals, and waits.
 
+mod command;
+
 use std::io;
 use std::time::{Duration, Instant};
 
@@ -7,18 +9,20 @@ use super::outcome::{Closing, CommandEnd, End, Outcome, Recorded};
 use super::plan::{Caller, Plan};
 use super::processes::{Processes, Turn};
 use super::protocol::{Conclusion, Report, ending_of};
+use super::reading::{ResultFiles, Tap};
 use super::recorder::{Assignment, serve};
 use super::restorer::restore_settings;
 use crate::format::{Event, EventKind, Run};
 use crate::record::file::Output;
 use crate::record::handover::Handover;
 use crate::record::header::new_run;
-use crate::record::marks::{MarksFile, VARIABLE};
+use crate::record::marks::MarksFile;
 use crate::record::messages::Ending;
 use crate::record::resume::{Resume, Written};
 use crate::record::secrets::stored_command;
 use crate::record::{budgets, is_running};
-use crate::wrap::{self, Signals, Status, Waker};
+use crate::score::Remarks;
+use crate::wrap::{self, Signals, Status};
 
 const MOST_REPLACEMENTS: u32 = 3;
 /// For the end of `until_pid`, on a kernel that cannot tell us.
@@ -32,6 +36,7 @@ struct Wrapper<'a, T> {
     handover: &'static Handover,
     marks: Option<MarksFile>,
     processes: Processes,
+    result_files: Option<ResultFiles>,
     /// Of recorders.
     deaths: u32,
     /// The deaths that were no SIGKILL.
@@ -68,12 +73,13 @@ pub(crate) fn run<T: Conclusion>(plan: &Plan<T>, caller: &mut impl Caller) -> Ou
         Ok(start) => start,
         Err(halt) => return wrapper.abandon(halt),
     };
+    wrapper.note_result_files();
     caller.ready(&wrapper.output.name);
     // Held open, a part that --keep has deleted would go on filling the disk.
     wrapper.output.close_if_file();
     let mut command = None;
     if !plan.command.is_empty() {
-        match wrapper.run_command() {
+        match wrapper.run_command(caller) {
             // A recording of nothing is no reason to lose an earlier one.
             CommandEnd::NotStarted(error) if wrapper.output.is_replacing() => {
                 return wrapper.abandon(Halt::NotStarted(error));
@@ -114,6 +120,7 @@ impl<'a, T: Conclusion> Wrapper<'a, T> {
             handover,
             marks: None,
             processes: Processes::new(signals),
+            result_files: None,
             deaths: 0,
             crashes: 0,
         })
@@ -144,11 +151,11 @@ impl<'a, T: Conclusion> Wrapper<'a, T> {
                 ))
             })?;
             self.marks = Some(marks);
-        } else if !self.plan.command.is_empty() {
+        } else if !self.plan.command.is_empty() || !self.plan.results.is_empty() {
             match MarksFile::private(&self.handover.marks) {
                 Ok(marks) => self.marks = Some(marks),
                 Err(error) => caller.say(&format!(
-                    "marks are off, as no temporary file can be made: {error}"
+                    "marks and results are off, as no temporary file can be made: {error}"
                 )),
             }
         }
@@ -193,7 +200,10 @@ impl<'a, T: Conclusion> Wrapper<'a, T> {
                     return Err(Halt::Refused("the GPU's driver does not answer".into()));
                 }
                 Turn::TimeUp => return Ok(Start::Ready),
-                Turn::Report(_) | Turn::CommandEnded(_) | Turn::CommandStopped { .. } => {}
+                Turn::Report(_)
+                | Turn::CommandEnded(_)
+                | Turn::CommandStopped { .. }
+                | Turn::OutputNews => {}
             }
         }
     }
@@ -249,29 +259,6 @@ impl<'a, T: Conclusion> Wrapper<'a, T> {
         }
     }
 
-    fn run_command(&mut self) -> CommandEnd {
-        let variable = self.marks.as_ref().map(|marks| (VARIABLE, marks.path()));
-        let command = match wrap::spawn(&self.plan.command, variable, &self.processes.signals) {
-            Ok(command) => command,
-            Err(error) => return CommandEnd::NotStarted(error),
-        };
-        self.processes.command = Some(command);
-        self.settle_origin();
-        wrap::release_descriptors();
-        self.output.confirm();
-        let mut waker: Option<Waker> = None;
-        loop {
-            match self.next(None) {
-                Turn::Signal(signal) if waker.is_some_and(|waker| waker.has_sent(signal)) => {}
-                Turn::Signal(signal) => signal.forward_to(command),
-                Turn::CommandStopped { signal } => waker = wrap::stop_with(command, signal),
-                Turn::HelperEnded(status) => self.replace_recorder(status),
-                Turn::CommandEnded(status) => return CommandEnd::Ran(status),
-                Turn::Report(_) | Turn::TimeUp => {}
-            }
-        }
-    }
-
     /// The run begins now, if no recorder has had a first tick.
     fn settle_origin(&mut self) -> Instant {
         *self.processes.origin.get_or_insert_with(Instant::now)
@@ -307,10 +294,37 @@ impl<'a, T: Conclusion> Wrapper<'a, T> {
         Some(poll.min(end.unwrap_or(poll)))
     }
 
+    fn note_result_files(&mut self) {
+        if let Some(marks) = &self.marks
+            && !self.plan.results.is_empty()
+        {
+            self.result_files = Some(ResultFiles::note(&self.plan.results, marks.path()));
+        }
+    }
+
+    /// Before the recorder hears of the end, since it then reads the marks for the last time.
+    fn read_last_numbers(&mut self) -> Remarks {
+        let mut remarks = self
+            .processes
+            .tap
+            .take()
+            .map(Tap::close)
+            .unwrap_or_default();
+        if let Some(files) = &self.result_files {
+            remarks.append(files.read());
+        }
+        remarks
+    }
+
     /// Ends the recording, within [`budgets::EXIT_BY`] whatever state the recorder is in. Only
-    /// putting settings back can take longer.
+    /// reading the command's numbers and putting settings back can take longer.
     fn finish(mut self, command: Option<CommandEnd>) -> Outcome<T> {
-        let ending = ending_of(command.as_ref().map(CommandEnd::status));
+        let remarks = match command {
+            Some(CommandEnd::NotStarted(_)) => Remarks::default(),
+            _ => self.read_last_numbers(),
+        };
+        let mut ending = ending_of(command.as_ref().map(CommandEnd::status));
+        ending.remarks = remarks.events();
         let closing = self.await_closing(&ending);
         let time_to_leave = match closing {
             Some(_) => budgets::REAPING,
@@ -329,6 +343,7 @@ impl<'a, T: Conclusion> Wrapper<'a, T> {
         let recorded = Recorded {
             name: self.output.name,
             command,
+            remarks: ending.remarks,
             closing,
         };
         Outcome {

@@ -1,10 +1,9 @@
 //! Starting the command as `env` would, and learning how it ended.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::Command;
 
 use nix::sys::signal::SigSet;
@@ -44,16 +43,24 @@ impl Status {
     }
 }
 
-/// `variable` is added to the environment. The child stays in our process group, so that the
+/// In place of those that the command would inherit.
+#[derive(Default)]
+pub(crate) struct Streams {
+    pub(super) stdout: Option<OwnedFd>,
+    pub(super) stderr: Option<OwnedFd>,
+}
+
+/// `variables` are added to the environment. The child stays in our process group, so that the
 /// terminal treats the two as one job.
 pub(crate) fn spawn(
     words: &[OsString],
-    variable: Option<(&str, &Path)>,
+    variables: &[(&str, &OsStr)],
+    streams: Streams,
     signals: &Signals,
 ) -> io::Result<Pid> {
     // Orphans then stay in our tree, and their CPU time is counted.
     let _ = nix::sys::prctl::set_child_subreaper(true);
-    if let Some((name, value)) = variable {
+    for (name, value) in variables {
         // SAFETY: we have one thread. `Command::env` would sort the child's environment.
         unsafe { std::env::set_var(name, value) };
     }
@@ -62,6 +69,12 @@ pub(crate) fn spawn(
     let was_sigchld_ignored = signals.was_sigchld_ignored;
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
+    if let Some(stdout) = streams.stdout {
+        command.stdout(stdout);
+    }
+    if let Some(stderr) = streams.stderr {
+        command.stderr(stderr);
+    }
     // SAFETY: the function makes only async-signal-safe calls.
     unsafe { command.pre_exec(move || restore_inheritance(mask, was_sigchld_ignored)) };
     let child = command.spawn()?;

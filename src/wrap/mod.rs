@@ -2,8 +2,10 @@
 //!
 //! The wrapper has one thread and no signal handlers, so it may fork at any time.
 
+mod channel;
 mod child;
 mod descriptors;
+mod flow;
 mod helper;
 mod inherited;
 mod poll;
@@ -13,12 +15,14 @@ mod stderr;
 mod stopping;
 mod to_end;
 
-pub(crate) use child::{Change, Status, end_of, reap, spawn, status_of_spawn_error};
+pub(crate) use channel::{Channel, open_channels};
+pub(crate) use child::{Change, Status, Streams, end_of, reap, spawn, status_of_spawn_error};
 pub(crate) use descriptors::{copy_inherited, release_descriptors};
+pub(crate) use flow::{Awoken, PIECE_BYTES, Taken, Unwritten};
 pub(crate) use helper::{
     Terminal, fork_helper, go_on_as_orphan, leave, reap_helper, signal_helper,
 };
-pub(crate) use poll::wait_readable;
+pub(crate) use poll::{wait_readable, wait_writable};
 pub(crate) use signals::{Received, Signals, die_of};
 pub(crate) use stderr::{Urgency, say};
 pub(crate) use stopping::{Waker, stop_with};

@@ -10,8 +10,8 @@ pub(crate) fn wait_readable(descriptors: &[BorrowedFd], deadline: Option<Instant
     wait_for(PollFlags::POLLIN, descriptors, deadline)
 }
 
-pub(super) fn wait_writable(descriptor: BorrowedFd, deadline: Instant) -> bool {
-    wait_for(PollFlags::POLLOUT, &[descriptor], Some(deadline))
+pub(crate) fn wait_writable(descriptor: BorrowedFd, deadline: Option<Instant>) -> bool {
+    wait_for(PollFlags::POLLOUT, &[descriptor], deadline)
 }
 
 fn wait_for(event: PollFlags, descriptors: &[BorrowedFd], deadline: Option<Instant>) -> bool {

@@ -52,7 +52,7 @@ fn await_room(deadline: Instant) -> bool {
     loop {
         if wait_writable(
             io::stderr().as_fd(),
-            deadline.min(Instant::now() + PATIENCE),
+            Some(deadline.min(Instant::now() + PATIENCE)),
         ) {
             return true;
         }

@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 
+use clap::builder::Resettable;
+use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
@@ -9,13 +11,16 @@ use crate::cli::record;
 use crate::record::secrets::Arguments;
 
 /// By their ids in `record::Args`.
-const IDS: [&str; 12] = [
+const IDS: [&str; 15] = [
     "interval",
     "gpu",
     "own_pid",
     "label",
     HIDE_ARGUMENTS,
     "metrics",
+    MARK_ON,
+    "parse",
+    "results",
     "require_gpu",
     START_TIMEOUT,
     "wait_idle",
@@ -24,6 +29,7 @@ const IDS: [&str; 12] = [
     "procfs",
 ];
 const HIDE_ARGUMENTS: &str = "hide_arguments";
+const MARK_ON: &str = "mark_on";
 const START_TIMEOUT: &str = "start_timeout";
 /// A run without its GPUs would be of no use.
 const USUAL_START_TIMEOUT: &str = "60s";
@@ -38,6 +44,8 @@ fn definitions() -> Vec<Arg> {
     let mut definitions = Vec::new();
     for argument in recording.get_arguments() {
         let mut argument = argument.clone().help_heading("Recording each run");
+        // Here the commands go by another name.
+        argument = argument.requires(Resettable::Reset);
         if argument.get_id() == START_TIMEOUT {
             argument = argument
                 .help("Wait at most this long for the driver")
@@ -62,6 +70,9 @@ impl Args for PassedOn {
 
 impl FromArgMatches for PassedOn {
     fn from_arg_matches(matches: &ArgMatches) -> Result<PassedOn, clap::Error> {
+        let mark_on = matches.get_many::<String>(MARK_ON).unwrap_or_default();
+        record::mark_rules(&Vec::from_iter(mark_on.cloned()))
+            .map_err(|why| clap::Error::raw(ErrorKind::ValueValidation, why))?;
         let mut words = Vec::new();
         for argument in definitions() {
             let id = argument.get_id().as_str();
@@ -90,14 +101,18 @@ fn as_typed(argument: &Arg, matches: &ArgMatches) -> Vec<OsString> {
         return vec![flag.into()];
     }
     let mut words = Vec::new();
-    for value in matches
-        .get_raw(argument.get_id().as_str())
-        .into_iter()
-        .flatten()
-    {
-        let mut word = OsString::from(format!("{flag}="));
-        word.push(value);
-        words.push(word);
+    let occurrences = matches.get_raw_occurrences(argument.get_id().as_str());
+    for values in occurrences.into_iter().flatten() {
+        let values = Vec::from_iter(values);
+        if let [value] = values[..] {
+            // Joined, a value may start with a hyphen.
+            let mut word = OsString::from(format!("{flag}="));
+            word.push(value);
+            words.push(word);
+        } else {
+            words.push(flag.clone().into());
+            words.extend(values.into_iter().map(OsString::from));
+        }
     }
     words
 }

@@ -53,7 +53,7 @@ impl Caller for Console<'_> {
         if let Some(path) = &self.args.gate.junit {
             self.junit = Some(SideFile::inspect(path, recording)?);
         }
-        if let Some(path) = &self.args.marks {
+        for path in self.args.marks.iter().chain(&self.args.results) {
             refuse_the_recording(path, recording)?;
         }
         if let Some(path) = &self.args.ready_file {

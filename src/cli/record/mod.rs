@@ -12,7 +12,7 @@ mod side_file;
 use std::process::ExitCode;
 
 use self::caller::Console;
-pub(super) use self::options::{Args, megahertz, milliwatts};
+pub(super) use self::options::{Args, mark_rules, megahertz, milliwatts};
 
 use crate::supervise;
 
@@ -24,6 +24,7 @@ data was lost.
 Examples:
   gpu-record --interval 1s -- ./benchmark
   gpu-record -o run.jsonl --check --phase measure -- python train.py
+  gpu-record --parse auto -- vllm bench serve --model my-model
   srun gpu-record -o 'logs/{job}/{host}-{rank}-{attempt}.jsonl' -- ./benchmark
   gpu-record -o night.jsonl --duration 8h --rotate 100M";
 
@@ -31,8 +32,12 @@ pub(super) fn run(args: Args, ends_in_dashes: bool) -> ExitCode {
     if let Some(mistake) = mistake(&args, ends_in_dashes) {
         return outcome::refuse(mistake);
     }
+    let plan = match plan::plan(&args) {
+        Ok(plan) => plan,
+        Err(reason) => return outcome::refuse(&reason),
+    };
     let mut console = Console::new(&args);
-    let outcome = supervise::run(&plan::plan(&args), &mut console);
+    let outcome = supervise::run(&plan, &mut console);
     outcome::present(outcome, &args, console)
 }
 

@@ -12,10 +12,12 @@ use crate::format::{GpuSelector, Group, Groups};
 use crate::record::file::DEFAULT_NAME;
 use crate::record::is_running;
 use crate::record::secrets::Arguments;
+use crate::score::{Benchmarks, Listening, MarkRule};
 
 const KIB: f64 = 1024.0;
 const MILLIWATTS_PER_WATT: f64 = 1e3;
 
+const OWN: &str = "The benchmark's own number";
 const STEADY: &str = "Steadying the GPU";
 const CHECK: &str = "Checking at the end";
 
@@ -76,6 +78,15 @@ pub(crate) struct Args {
     #[arg(short, long)]
     pub(super) quiet: bool,
 
+    /// Make a mark of each output line that matches; $1 is a group, as in 'tokens: (\d+)' 'tokens=$1'
+    #[arg(long, num_args = 2, value_names = ["REGEX", "MARK"], allow_hyphen_values = true, requires = "command", help_heading = OWN)]
+    pub(super) mark_on: Vec<String>,
+    #[arg(long, value_name = "NAME", requires = "command", help = parse_help(), help_heading = OWN)]
+    pub(super) parse: Option<Benchmarks>,
+    /// At the end, take the numbers that the command wrote to this JSON or JSON Lines file
+    #[arg(long, value_name = "FILE", help_heading = OWN)]
+    pub(super) results: Vec<PathBuf>,
+
     /// First wait, at most this long, until the GPUs are free and have stopped cooling
     #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = STEADY)]
     pub(super) wait_idle: Option<Duration>,
@@ -102,6 +113,14 @@ pub(crate) struct Args {
 }
 
 impl Args {
+    /// An error for a rule that cannot work.
+    pub(super) fn listening(&self) -> Result<Listening, String> {
+        Ok(Listening {
+            rules: mark_rules(&self.mark_on)?,
+            benchmarks: self.parse,
+        })
+    }
+
     pub(super) fn arguments(&self) -> Arguments {
         if self.hide_arguments {
             Arguments::Hidden
@@ -109,6 +128,21 @@ impl Args {
             Arguments::Masked
         }
     }
+}
+
+/// From the values of `--mark-on`, two for each.
+pub(crate) fn mark_rules(words: &[String]) -> Result<Vec<MarkRule>, String> {
+    let mut rules = Vec::new();
+    for pair in words.chunks_exact(2) {
+        let rule = MarkRule::new(&pair[0], &pair[1]);
+        rules.push(rule.map_err(|why| format!("--mark-on: {why}"))?);
+    }
+    Ok(rules)
+}
+
+fn parse_help() -> String {
+    let names = Benchmarks::names().join(", ");
+    format!("Read a known benchmark's output for its window and results: {names}")
 }
 
 fn groups_help() -> String {

@@ -56,6 +56,12 @@ fn description(recorded: &Recorded<Conclusion>, args: &Args) -> String {
         Some(CommandEnd::NotStarted(error)) => as_complaint(&cannot_run(args, error)),
         _ => summary(recorded, args),
     };
+    // A summary has them among its notes.
+    if args.quiet || conclusion_of(recorded).is_none_or(|found| found.text.is_empty()) {
+        for remark in &recorded.remarks {
+            text += &as_complaint(&remark.message);
+        }
+    }
     if recorded.closing.is_none() {
         text += &as_complaint(&format!(
             "the recorder died or is stuck, so {} has no summary line. What it holds can be read",
@@ -79,7 +85,14 @@ fn summary(recorded: &Recorded<Conclusion>, args: &Args) -> String {
     let mut complaints = Vec::new();
     // No summary is there to tell of the loss.
     if args.quiet && (closing.has_lost_data || closing.has_lost_marks) {
-        complaints.extend(&closing.first_error);
+        let is_said_anyway =
+            |error: &&String| recorded.remarks.iter().any(|it| it.message == **error);
+        complaints.extend(
+            closing
+                .first_error
+                .iter()
+                .filter(|error| !is_said_anyway(error)),
+        );
     }
     if let Some(conclusion) = &closing.conclusion {
         if !conclusion.text.is_empty() {

@@ -12,8 +12,8 @@ use crate::record::file::{Destination, Rotation};
 use crate::record::settings::Targets;
 use crate::supervise::{LivePlan, Plan};
 
-pub(super) fn plan(args: &Args) -> Plan<Conclusion> {
-    Plan {
+pub(super) fn plan(args: &Args) -> Result<Plan<Conclusion>, String> {
+    Ok(Plan {
         command: args.command.clone(),
         arguments: args.arguments(),
         duration: args.duration,
@@ -25,8 +25,10 @@ pub(super) fn plan(args: &Args) -> Plan<Conclusion> {
         },
         labels: args.label.iter().cloned().collect(),
         marks: args.marks.clone(),
+        listening: args.listening()?,
+        results: args.results.clone(),
         live: live(args),
-    }
+    })
 }
 
 fn recording(args: &Args) -> Config {

@@ -106,7 +106,7 @@ impl SideFile {
         let started = match &self.target {
             Target::File { .. } => Errand::start(&[], write),
             // It may still be waiting for a reader while the job runs.
-            Target::NamedPipe => Errand::start_apart(write),
+            Target::NamedPipe => Errand::start_apart(&[], write),
             Target::RecordingStream => return Err(cannot_write(path, "the recording goes there")),
             Target::Descriptor(Ok(stream)) => Errand::start(&[stream.as_raw_fd()], || {
                 write_to_stream(stream, text).map_err(|error| cannot_write(path, error))
@@ -148,8 +148,7 @@ impl Delivery {
 
 /// `None` if the work is not done in time.
 fn briefly<T: Serialize + DeserializeOwned>(keep: &[RawFd], work: impl FnOnce() -> T) -> Option<T> {
-    let deadline = Instant::now() + budgets::SIDE_FILE;
-    Errand::start(keep, work).ok()?.answer_by(deadline)
+    Errand::briefly(keep, budgets::SIDE_FILE, work)
 }
 
 fn inherited(descriptor: RawFd, recording: &Output) -> Target {

@@ -9,7 +9,7 @@ use nix::sys::time::TimeValLike;
 use super::parts::Sampler;
 use super::ticking::Ticked;
 use crate::Error;
-use crate::format::{Record, RunSummary, SCOPE};
+use crate::format::{EventKind, Record, RunSummary, SCOPE};
 use crate::record::budgets;
 use crate::record::clock::Moment;
 use crate::record::config::Config;
@@ -25,6 +25,13 @@ pub(super) fn finish(mut sampler: Sampler, config: &Config, ticked: Ticked) {
     write_last_marks(&mut sampler, command_ended);
     if let Some(mishap) = &ticked.finish.ending.mishap {
         sampler.journal.error(mishap.clone());
+    }
+    for remark in &ticked.finish.ending.remarks {
+        if remark.kind() == Some(EventKind::MarksLost) {
+            sampler.journal.error(remark.clone());
+        } else {
+            sampler.journal.note(remark.clone());
+        }
     }
     let restoring = restore_settings(&mut sampler);
     let ended = command_ended + restoring;
