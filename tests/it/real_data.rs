@@ -1,5 +1,7 @@
 //! Other people's logs and sysfs captures, from the folder `shared/data` beside the checkout.
 
+mod results;
+
 use std::path::PathBuf;
 
 use crate::lab::*;
