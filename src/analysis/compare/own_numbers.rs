@@ -9,7 +9,7 @@ use super::measures::{LEAST_RATE_TIME_S, Measure, measures};
 use super::terms::no_such_measure;
 use crate::analysis::result::{Analysis, PhaseSummary};
 use crate::analysis::thresholds::RELIABLE_ENERGY_S;
-use crate::format::{MEASURED_PHASE, UNMARKED_NAME};
+use crate::format::{EventKind, MEASURED_PHASE, UNMARKED_NAME};
 use crate::text::duration;
 
 /// Recent NVIDIA cards average their power over this long, so so much of a window is another's.
@@ -64,7 +64,9 @@ impl Outcome {
         match (&measure.id, phase) {
             (MeasureId::Result(key), Some(phase)) => {
                 outcome.range = range_of(phase, key);
-                outcome.may_be_short = job.has_lost_marks;
+                // A value such as NaN makes its mark malformed.
+                let has_skipped = job.errors.contains_key(EventKind::BadMark.name());
+                outcome.may_be_short = job.has_lost_marks || has_skipped;
             }
             (MeasureId::Count(_), Some(phase)) => {
                 outcome.may_be_short = job.has_lost_marks || phase.has_short_counts;
@@ -113,19 +115,25 @@ pub(crate) fn outcomes_named(name: &str, job: &Analysis) -> Result<Vec<Outcome>,
             named.retain(|it| it.phase.as_deref() == phase);
         }
     }
-    // The warm-up's rate must not stand in for one that `measure` lacks.
-    let is_outranked = |phase: &str| {
-        let is_decided = named
-            .iter()
-            .any(|it| it.phase.as_deref().is_none_or(|it| it == MEASURED_PHASE));
-        phase == MEASURED_PHASE || !is_decided
-    };
-    for phase in job.phases.iter().filter(|phase| is_outranked(&phase.name)) {
+    for phase in &job.phases {
+        let is_meant = phase.name == MEASURED_PHASE || !has_measured(job);
         let is_there = named
             .iter()
-            .any(|it| it.phase.as_ref() == Some(&phase.name));
-        if !is_there && let Some(why) = why_undivided(name, phase) {
+            .any(|it| it.phase.as_ref().is_none_or(|it| *it == phase.name));
+        if is_meant
+            && !is_there
+            && let Some(why) = why_undivided(name, phase)
+        {
             return Err(format!("{} has no {name}: {why}", phase.name));
+        }
+    }
+    if let Some(&stray) = named.iter().find(|it| is_beside_the_point(it, job)) {
+        let phase = stray.phase.as_deref().unwrap_or_default();
+        named.retain(|it| !is_beside_the_point(it, job));
+        if named.is_empty() {
+            return Err(format!(
+                "{MEASURED_PHASE} has no {name}. For that of {phase}, give --phase"
+            ));
         }
     }
     if named.is_empty() {
@@ -133,6 +141,29 @@ pub(crate) fn outcomes_named(name: &str, job: &Analysis) -> Result<Vec<Outcome>,
         return Err(no_such_measure(name, &names));
     }
     Ok(named.iter().map(|it| Outcome::of(it, job)).collect())
+}
+
+fn has_measured(job: &Analysis) -> bool {
+    job.phases.iter().any(|phase| phase.name == MEASURED_PHASE)
+}
+
+/// In a job that has `measure`: a warm-up's result, or a count that is divided by another phase.
+/// A result that is given afterwards is the benchmark's.
+fn is_beside_the_point(measure: &Measure, job: &Analysis) -> bool {
+    let Some(phase) = measure
+        .phase
+        .as_deref()
+        .filter(|&name| name != MEASURED_PHASE)
+    else {
+        return false;
+    };
+    let mut earlier = job.phases.iter().take_while(|it| it.name != MEASURED_PHASE);
+    let is_warm_up = phase != UNMARKED_NAME && earlier.any(|it| it.name == phase);
+    let is_quotient = matches!(
+        measure.id,
+        MeasureId::Rate(_) | MeasureId::EnergyPerCount(_)
+    );
+    has_measured(job) && (is_warm_up || is_quotient)
 }
 
 /// If `name` would be made from one of the phase's counts.
@@ -160,6 +191,7 @@ pub(crate) fn leading_outcomes(job: &Analysis) -> Vec<Outcome> {
         MeasureId::Result(key) => !key.starts_with(NO_RESULT_OF_THE_JOB),
         _ => false,
     });
+    own.retain(|measure| !is_beside_the_point(measure, job));
     let rank_of = |it: &Measure| rank(&it.id, it.id.meaning(), it.phase.as_deref(), job);
     own.sort_by_cached_key(rank_of);
     let Some(first) = own.first() else {

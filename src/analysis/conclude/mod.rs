@@ -47,6 +47,7 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     let pace = phases.pace();
     let phases = phases.summaries(outline, energy_j);
     notes.extend(notes::short_phases(&phases));
+    notes.extend(notes::stray_count(&phases));
     let duration_s = match outline.selected_phase {
         Some(_) => phases.first().map(|phase| phase.duration_s),
         None => window_length(&facts, outline.bounds),

@@ -6,7 +6,7 @@ use crate::align::Outline;
 use crate::analysis::facts::{Facts, Gpu, Phases, RunFacts};
 use crate::analysis::result::{Happening, PhaseSummary};
 use crate::analysis::thresholds::RELIABLE_ENERGY_S;
-use crate::format::{Bearing, EventKind, Unwatched};
+use crate::format::{Bearing, EventKind, MEASURED_PHASE, UNMARKED_NAME, Unwatched};
 use crate::text::{duration, joules, listed, percent};
 
 /// The counter and integrated power are compared from this much time, and may differ by this share.
@@ -99,6 +99,18 @@ fn short_window(facts: &Facts) -> Option<String> {
     Some(format!(
         "{} is too short for the power sensor: energy is reliable from {RELIABLE_ENERGY_S} s",
         duration(seconds)
+    ))
+}
+
+/// A total is often printed just after the line that ends the phase.
+pub(super) fn stray_count(phases: &[PhaseSummary]) -> Option<String> {
+    let named = |name: &str| phases.iter().find(|phase| phase.name == name);
+    let measured = named(MEASURED_PHASE)?;
+    let mut keys = named(UNMARKED_NAME)?.counts.keys();
+    let key = keys.find(|&key| !measured.counts.contains_key(key))?;
+    Some(format!(
+        "the count `{key}` was given outside {MEASURED_PHASE}, so it is divided by the unmarked time. \
+         Give it before that phase ends"
     ))
 }
 
