@@ -40,8 +40,12 @@ impl<T: Serialize + DeserializeOwned> Errand<T> {
     }
 
     /// In a process that does not count as one of the job's.
-    pub(crate) fn start_apart(keep: &[RawFd], work: impl FnOnce() -> T) -> io::Result<Errand<T>> {
-        let (pid, socket) = fork_apart(Terminal::Shared, keep, |socket| serve(&socket, work))?;
+    pub(crate) fn start_apart(
+        terminal: Terminal,
+        keep: &[RawFd],
+        work: impl FnOnce() -> T,
+    ) -> io::Result<Errand<T>> {
+        let (pid, socket) = fork_apart(terminal, keep, |socket| serve(&socket, work))?;
         Ok(Errand::at(pid, socket))
     }
 

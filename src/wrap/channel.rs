@@ -9,6 +9,7 @@ use libc::{STDERR_FILENO, STDOUT_FILENO};
 use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::pty::{Winsize, openpty};
+use nix::sys::stat::{Mode, fchmod};
 use nix::sys::termios::{OutputFlags, tcgetattr};
 
 use super::child::Streams;
@@ -97,6 +98,8 @@ fn terminal_like(ours: &File) -> io::Result<(OwnedFd, OwnedFd)> {
     // Our own terminal adds the carriage returns.
     settings.output_flags.remove(OutputFlags::OPOST);
     let pair = openpty(size_of(ours).as_ref(), &settings)?;
+    // No keys ever come here. A pager that cannot open it by name for reading takes /dev/tty.
+    let _ = fchmod(&pair.slave, Mode::S_IWUSR);
     Ok((pair.master, pair.slave))
 }
 

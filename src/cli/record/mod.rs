@@ -47,6 +47,9 @@ fn mistake(args: &Args, ends_in_dashes: bool) -> Option<&'static str> {
     if !has_command && ends_in_dashes {
         return Some("no command follows --. Name one, or drop the -- to record until a signal");
     }
+    if !has_command && (args.parse.is_some() || !args.mark_on.is_empty()) {
+        return Some("--parse and --mark-on read a command's output. Name one after --");
+    }
     if has_command && args.output.as_os_str() == "-" {
         return Some("with a command, standard output is the command's. Name a file with --output");
     }

@@ -106,7 +106,7 @@ impl SideFile {
         let started = match &self.target {
             Target::File { .. } => Errand::start(&[], write),
             // It may still be waiting for a reader while the job runs.
-            Target::NamedPipe => Errand::start_apart(&[], write),
+            Target::NamedPipe => Errand::start_apart(wrap::Terminal::Shared, &[], write),
             Target::RecordingStream => return Err(cannot_write(path, "the recording goes there")),
             Target::Descriptor(Ok(stream)) => Errand::start(&[stream.as_raw_fd()], || {
                 write_to_stream(stream, text).map_err(|error| cannot_write(path, error))

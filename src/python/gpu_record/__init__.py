@@ -173,6 +173,8 @@ def _program() -> str:
 
 
 def _mark(marks: str, name: str | None, numbers: Mapping[str, float]) -> None:
+    if name is not None:
+        name = str(name)
     if name:
         _phases[marks] = name
         _end_phase(marks)

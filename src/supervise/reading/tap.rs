@@ -45,7 +45,7 @@ impl Tap {
     ) -> io::Result<(Tap, Streams)> {
         let (frames, receiver) = frames::pair()?;
         let marks = MarksSoFar::from_now(marks);
-        let listener = Errand::start_apart(&[receiver.descriptor()], || {
+        let listener = Errand::start_apart(Terminal::Detached, &[receiver.descriptor()], || {
             listener::serve(listening, receiver, marks)
         })?;
         let (channels, for_command) = wrap::open_channels()?;
