@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use memchr::{memchr2_iter, memrchr2};
+use memchr::{memchr2, memchr2_iter, memrchr2};
 use regex::bytes::Regex;
 
 use super::pattern;
@@ -13,27 +13,26 @@ const LONGEST_LINE_BYTES: usize = 64 << 10;
 /// A control sequence, as for a colour or the cursor.
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-?]*[ -/]*[@-~]"));
 
-/// Times are seconds since 1970.
+/// A progress bar of tqdm's. Only its next state would end its line, which is too late to time it.
+static BAR: LazyLock<Regex> = LazyLock::new(|| pattern(r"%\|.*\] *$"));
+const LONGEST_BAR_BYTES: usize = 2048;
+
 pub(super) struct Line<'a> {
     pub(super) text: &'a str,
-    /// When its first byte arrived. A progress bar is ended only by its next state.
-    pub(super) began: f64,
-    pub(super) ended: f64,
+    /// When its end arrived, in seconds since 1970.
+    pub(super) unix: f64,
 }
 
 /// Lines that ended at the same moment.
 pub(super) struct Block {
     pub(super) bytes: Vec<u8>,
-    /// Of the first.
-    pub(super) began: f64,
-    pub(super) ended: f64,
+    pub(super) unix: f64,
 }
 
 /// One stream's unfinished line.
 #[derive(Default)]
 pub(super) struct Lines {
     open: Vec<u8>,
-    began: f64,
     last_heard: f64,
     /// The start of the open line was lost.
     is_torn: bool,
@@ -41,62 +40,46 @@ pub(super) struct Lines {
 
 impl Lines {
     /// The lines that `piece` ends. A carriage return ends one too.
-    pub(super) fn take(&mut self, piece: &[u8], unix: f64) -> Option<Block> {
+    pub(super) fn take(&mut self, mut piece: &[u8], unix: f64) -> Option<Block> {
         self.last_heard = unix;
-        let Some(last_end) = memrchr2(b'\n', b'\r', piece) else {
-            self.keep(piece, unix);
-            return None;
-        };
-        let (mut ending, rest) = piece.split_at(last_end + 1);
-        if std::mem::take(&mut self.is_torn) {
-            let first_end = memchr::memchr2(b'\n', b'\r', ending).unwrap_or(last_end);
-            ending = &ending[first_end..];
-            self.open.clear();
+        if self.is_torn {
+            piece = &piece[memchr2(b'\n', b'\r', piece)?..];
+            self.is_torn = false;
         }
-        let began = if self.open.is_empty() {
-            unix
-        } else {
-            self.began
-        };
-        let mut bytes = std::mem::take(&mut self.open);
-        bytes.extend_from_slice(ending);
-        self.keep(rest, unix);
-        Some(Block::new(bytes, began, unix))
-    }
-
-    fn keep(&mut self, piece: &[u8], unix: f64) {
-        if self.open.is_empty() {
-            self.began = unix;
+        let whole_bytes = memrchr2(b'\n', b'\r', piece).map_or(0, |last| last + 1);
+        let (ending, rest) = piece.split_at(whole_bytes);
+        let mut bytes = Vec::new();
+        if !ending.is_empty() {
+            bytes.append(&mut self.open);
+            bytes.extend_from_slice(ending);
         }
         let room = LONGEST_LINE_BYTES - self.open.len();
-        self.open.extend_from_slice(&piece[..piece.len().min(room)]);
+        self.open.extend_from_slice(&rest[..rest.len().min(room)]);
+        if self.open.len() <= LONGEST_BAR_BYTES && BAR.is_match(&self.open) {
+            bytes.append(&mut self.open);
+        }
+        (!bytes.is_empty()).then(|| Block::new(bytes, unix))
     }
 
     /// Bytes are missing here. The two halves of lines must not be read as one.
     pub(super) fn tear(&mut self) {
+        self.open.clear();
         self.is_torn = true;
     }
 
     /// The last line needs no newline.
     pub(super) fn rest(&mut self) -> Option<Block> {
-        if self.is_torn || self.open.is_empty() {
-            return None;
-        }
         let bytes = std::mem::take(&mut self.open);
-        Some(Block::new(bytes, self.began, self.last_heard))
+        (!bytes.is_empty()).then(|| Block::new(bytes, self.last_heard))
     }
 }
 
 impl Block {
-    pub(super) fn new(mut bytes: Vec<u8>, began: f64, ended: f64) -> Block {
+    pub(super) fn new(mut bytes: Vec<u8>, unix: f64) -> Block {
         if ESCAPE.is_match(&bytes) {
             bytes = ESCAPE.replace_all(&bytes, b"").into_owned();
         }
-        Block {
-            bytes,
-            began,
-            ended,
-        }
+        Block { bytes, unix }
     }
 
     /// Empty lines are left out.
@@ -106,8 +89,7 @@ impl Block {
             if to > from {
                 take(&Line {
                     text: &String::from_utf8_lossy(&self.bytes[from..to]),
-                    began: if from == 0 { self.began } else { self.ended },
-                    ended: self.ended,
+                    unix: self.unix,
                 });
             }
             from = to + 1;
@@ -150,6 +132,17 @@ mod tests {
         }
         assert_eq!(lines.open.len(), LONGEST_LINE_BYTES);
         assert_eq!(texts([lines.take(b"\nnext\n", 2.0)])[1], "next");
+    }
+
+    #[test]
+    fn a_progress_bar_is_a_line_as_soon_as_it_is_drawn() {
+        let mut lines = Lines::default();
+        let bar = " 0%|  | 0/8 [00:00<?, ?it/s]";
+        assert_eq!(
+            texts([lines.take(format!("\r{bar}").as_bytes(), 1.0)]),
+            [bar]
+        );
+        assert!(texts([lines.take(b"\r[1]", 2.0)]).is_empty());
     }
 
     #[test]

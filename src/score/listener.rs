@@ -1,5 +1,6 @@
 //! Follows a command's output, and gives the marks that it calls for.
 
+use super::audit::Stays;
 use super::lines::{Block, Lines};
 use super::mark_rule::MarkRule;
 use super::output::{Benchmarks, Heard, Parsers};
@@ -13,6 +14,9 @@ const AT_THE_EXIT_SHARE: f64 = 0.9;
 const BURST_S: f64 = 0.05;
 const HELD_BACK: &str = "the lines that --mark-on matched came all at once, at the command's end. \
     If it buffers its output, run it under `stdbuf -oL`";
+
+const NOT_ITS_OWN: &str = "`measure` holds more than the rounds that the benchmark finished. Leave \
+    that phase and its counts to --parse alone";
 
 /// What to listen for.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +33,8 @@ pub(crate) struct Listener {
     rules: Vec<Watched>,
     parsers: Option<Parsers>,
     timeline: Timeline,
+    /// As the marks file has them.
+    stays: Stays,
     /// When a rule first began a phase, and when one last gave a count after that.
     first_phase: Option<f64>,
     last_count: Option<f64>,
@@ -57,6 +63,7 @@ impl Listener {
             rules: listening.rules.iter().map(watch).collect(),
             parsers: listening.benchmarks.map(Parsers::new),
             timeline: Timeline::new(launch),
+            stays: Stays::default(),
             first_phase: None,
             last_count: None,
         }
@@ -77,6 +84,7 @@ impl Listener {
 
     /// Takes in a line of the marks file, which may be one of our own again.
     pub(crate) fn see_in_file(&mut self, mark: &Mark, now: f64) {
+        self.stays.see(mark);
         if mark
             .unix
             .is_none_or(|stamp| self.timeline.is_past_phase_start(stamp))
@@ -86,7 +94,7 @@ impl Listener {
     }
 
     /// Returns the last lines for the marks file.
-    pub(crate) fn finish(mut self, unix: f64) -> (String, Remarks) {
+    pub(crate) fn finish(&mut self, unix: f64) -> String {
         let mut marks = String::new();
         for stream in 0..self.streams.len() {
             if let Some(block) = self.streams[stream].rest() {
@@ -108,7 +116,16 @@ impl Listener {
                 self.timeline.remarks.add(sentence);
             }
         }
-        (marks, self.timeline.remarks)
+        marks
+    }
+
+    /// Once those are in the file too, and have been seen there.
+    pub(crate) fn into_remarks(mut self) -> Remarks {
+        let placed = &self.timeline.placed;
+        if placed.has_counts() && !placed.is_all_of(&self.stays) {
+            self.timeline.remarks.forbid_rates(NOT_ITS_OWN);
+        }
+        self.timeline.remarks
     }
 
     fn read(&mut self, block: &Block) -> String {
@@ -138,9 +155,9 @@ impl Listener {
         let mut marks = String::new();
         for text in texts {
             // The recorder reports a malformed one.
-            let line = Mark::stamped_line(&text, block.ended);
+            let line = Mark::stamped_line(&text, block.unix);
             if let Ok(mark) = line.parse() {
-                self.note_own(&mark, block.ended);
+                self.note_own(&mark, block.unix);
             }
             marks += &line;
         }
@@ -170,7 +187,9 @@ impl Listener {
         let mut marks = String::new();
         for news in heard {
             match news {
-                Heard::Start(unix) => marks += &self.timeline.begin(unix).to_lines(),
+                Heard::Start { phase, unix } => {
+                    marks += &self.timeline.begin(phase, unix).to_lines()
+                }
                 Heard::Measured(measurement) => {
                     for mark in self.timeline.place(measurement) {
                         marks += &mark.to_lines();

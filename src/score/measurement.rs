@@ -1,6 +1,6 @@
 //! What a benchmark states about one stretch of its work.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A line may be heard this much later than it was printed, and a stated duration is rounded.
 pub(super) const SLACK_S: f64 = 0.1;
@@ -23,7 +23,12 @@ pub(super) struct Measurement {
     pub(super) results: BTreeMap<String, f64>,
     /// What the user should know about these numbers.
     pub(super) remarks: Vec<String>,
-    clashes: usize,
+    /// Why the benchmark's numbers are not taken. Those of its other rounds are then not all.
+    pub(super) failure: Option<String>,
+    /// The keys of values such as NaN.
+    pub(super) non_finite: BTreeSet<String>,
+    /// How often each name has been used.
+    uses: BTreeMap<String, usize>,
 }
 
 impl Measurement {
@@ -32,6 +37,11 @@ impl Measurement {
             stated: unix,
             ..Measurement::default()
         }
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        let has_numbers = !self.counts.is_empty() || !self.results.is_empty();
+        !has_numbers && self.remarks.is_empty() && self.failure.is_none()
     }
 
     pub(super) fn count(&mut self, key: &str, amount: f64) {
@@ -45,11 +55,11 @@ impl Measurement {
     /// For names that may clash, where neither value may stand for the other: the second becomes
     /// `#2.KEY`.
     pub(super) fn another_result(&mut self, key: &str, value: f64) {
-        if self.results.contains_key(key) {
-            self.clashes += 1;
-            self.result(&format!("#{}.{key}", self.clashes + 1), value);
-        } else {
-            self.result(key, value);
+        let uses = self.uses.entry(key.to_owned()).or_default();
+        *uses += 1;
+        match *uses {
+            1 => self.result(key, value),
+            number => self.result(&format!("#{number}.{key}"), value),
         }
     }
 
@@ -61,7 +71,7 @@ impl Measurement {
     /// Forgets all that it states, for this reason.
     pub(super) fn disbelieve(&mut self, reason: &str) {
         *self = Measurement::stated_at(self.stated);
-        self.remarks.push(reason.to_owned());
+        self.failure = Some(reason.to_owned());
     }
 
     /// For a client of a server, which states its failures as the result `failed_requests`.
@@ -70,6 +80,9 @@ impl Measurement {
         if self.counts.get("requests") == Some(&0.0) {
             // Its latencies are then 0, which would pass any bound.
             self.disbelieve("no request succeeded, so the benchmark's numbers are not taken");
+            if failed > 0.0 {
+                self.result("failed_requests", failed);
+            }
         } else if failed > 0.0 {
             self.remarks.push(format!(
                 "{failed} of the benchmark's requests failed. Its numbers are for the others"

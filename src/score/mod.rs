@@ -4,6 +4,7 @@
 //! Both give a `Measurement`, which a [`Timeline`] turns into marks. A [`Listener`] follows a
 //! command's output as it comes, through those parsers and the user's [`MarkRule`]s.
 
+mod audit;
 mod file;
 mod lines;
 mod listener;

@@ -3,6 +3,7 @@
 //! Counts are divided by their phase's time and energy. So they are marked only along with a window
 //! that is known to be theirs. Otherwise they are kept as results, which nothing is made of.
 
+use super::audit::Stays;
 use super::measurement::{Measurement, SLACK_S, slack_s};
 use super::remarks::Remarks;
 use crate::format::{MEASURED_PHASE, Mark, UNMARKED_NAME};
@@ -17,11 +18,13 @@ const STAMP_STEP_S: f64 = 2e-6;
 pub(crate) struct Timeline {
     /// Of the current phase. No new one can start before it.
     phase_start: f64,
+    has_phases: bool,
     is_measuring: bool,
     /// The last stay in `measure` that is over.
     measured: Option<Window>,
     has_counts: bool,
-    has_placed_counts: bool,
+    /// The windows that were marked.
+    pub(super) placed: Stays,
     pub(crate) remarks: Remarks,
 }
 
@@ -35,10 +38,11 @@ impl Timeline {
     pub(crate) fn new(launch: f64) -> Timeline {
         Timeline {
             phase_start: launch,
+            has_phases: false,
             is_measuring: false,
             measured: None,
             has_counts: false,
-            has_placed_counts: false,
+            placed: Stays::default(),
             remarks: Remarks::default(),
         }
     }
@@ -53,6 +57,7 @@ impl Timeline {
                     to: start,
                 });
             }
+            self.has_phases = true;
             self.phase_start = start;
             self.is_measuring = name == MEASURED_PHASE;
         }
@@ -63,9 +68,8 @@ impl Timeline {
         stamp > self.phase_start + STAMP_STEP_S
     }
 
-    /// The mark for a benchmark that starts to measure.
-    pub(super) fn begin(&mut self, unix: f64) -> Mark {
-        let mark = starting(MEASURED_PHASE, unix);
+    pub(super) fn begin(&mut self, phase: &str, unix: f64) -> Mark {
+        let mark = starting(phase, unix);
         self.see(&mark, unix);
         mark
     }
@@ -77,6 +81,9 @@ impl Timeline {
             .retain(|_, value| value.abs() <= Mark::LARGEST_NUMBER);
         for remark in &measurement.remarks {
             self.remarks.add(remark.clone());
+        }
+        if let Some(reason) = &measurement.failure {
+            self.remarks.forbid_rates(reason);
         }
         let marks = match self.window_of(&measurement) {
             Some(window) => self.marks_of_window(window, measurement),
@@ -132,7 +139,7 @@ impl Timeline {
         if !has_begun {
             marks.push(starting(MEASURED_PHASE, window.from));
         }
-        self.has_placed_counts |= !measurement.counts.is_empty();
+        self.placed.add_window(&measurement.counts);
         marks.push(Mark {
             unix: Some(window.middle()),
             counts: measurement.counts,
@@ -168,7 +175,7 @@ impl Timeline {
         if measurement.counts.is_empty() {
             return;
         }
-        if self.has_placed_counts {
+        if self.placed.has_counts() {
             self.remarks
                 .forbid_rates("not all of the benchmark's rounds could be placed in time");
         }
@@ -178,7 +185,13 @@ impl Timeline {
         };
         measurement.result("duration_s", seconds);
         let available_s = measurement.stated - measurement.start.unwrap_or(self.phase_start);
-        let why = if seconds > available_s {
+        let why = if measurement
+            .start
+            .is_some_and(|start| start < self.phase_start)
+            && self.has_phases
+        {
+            "but another phase began before that could be marked"
+        } else if seconds > available_s {
             "more than was seen of it. Its output was held back, or is of another run"
         } else {
             "but not when that was. Mark its start as `measure`"

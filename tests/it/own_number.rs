@@ -48,6 +48,10 @@ fn a_rule_that_cannot_work_is_refused_before_the_launch() {
         assert!(!lab.path("ran").exists() && !lab.path("run.jsonl").exists());
     }
     Lab::bare()
+        .run("--duration 1 --parse auto")
+        .exits(125)
+        .says("Name one after --");
+    Lab::bare()
         .run("bench --mark-on (a measure true")
         .exits(2)
         .says("unclosed group");
@@ -84,7 +88,12 @@ fn bench_reads_each_runs_output() {
         r"gpu-record bench --sysfs sys --runs 2 --format json --score speed \
             --mark-on '^-(\d+)' 'result.speed=$1' 'echo -100' 'echo -200'",
     );
-    ran.exits(0).says("result.speed");
+    assert!(
+        !ran.exits(0)
+            .says("result.speed")
+            .err
+            .contains("left processes")
+    );
 }
 
 #[test]
@@ -201,6 +210,39 @@ fn numbers_in_doubt_pass_no_bound() {
         .exits(3)
         .says("it lasted only 26ms");
     require(&blink, "energy_per_count_j.tokens<0.5").exits(3);
+}
+
+#[test]
+fn no_other_phase_stands_in_for_measure() {
+    let story = Story::healthy(1, 30).phase(1.0, "warm-up");
+    let story = with_result(story, 2.0, json!({"p99_ms": 1}))
+        .phase(10.0, "measure")
+        .phase(25.0, "(unmarked)")
+        .count(26.0, json!({"tokens": 9000}));
+    require(&story, "p99_ms<20")
+        .exits(3)
+        .says("For that of warm-up, give --phase");
+    require(&story, "tokens_per_s>1").exits(3);
+    let ran = story
+        .lab()
+        .run("summary run.jsonl")
+        .says("`tokens` was given outside measure");
+    assert!(ran.out.starts_with("Verdict"));
+
+    let afterwards = with_result(story, 27.0, json!({"p99_ms": 5}));
+    require(&afterwards, "p99_ms==5").exits(0);
+}
+
+#[test]
+fn a_value_that_is_no_number_lets_no_bound_pass_on_the_others() {
+    let lab = Lab::with([working(1)]);
+    lab.record(
+        "-q",
+        "gpu-record mark result.loss=1; gpu-record mark result.loss=nan",
+    );
+    lab.run("check run.jsonl --require loss<5")
+        .exits(3)
+        .says("but marks may be missing");
 }
 
 #[test]

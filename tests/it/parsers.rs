@@ -107,7 +107,7 @@ fn two_rounds_are_two_repeats() {
 #[test]
 fn sglangs_window_starts_when_its_bar_appears() {
     let script = r"echo 'Warmup completed with 1 sequences. Starting main benchmark run...'; sleep 0.5
-        printf '\r  0%%|   | 0/8' >&2; sleep 0.7; printf '\r100%%|###| 8/8\n' >&2; sleep 0.1; cat text";
+        printf '\r  0%%|   | 0/8 [00:00<?, ?it/s]' >&2; await measure; sleep 0.7; printf '\r100%%|###| 8/8\n' >&2; sleep 0.1; cat text";
     let (lab, _) = parsed(&totals(0.3), script);
     assert!(start_of_measure(&lab) >= 0.5);
     assert_near(&measure(&lab)["duration_s"], 0.3, 0.001);
@@ -141,7 +141,7 @@ fn a_benchmark_whose_work_failed_gives_no_number() {
     for (text, why) in [
         (
             totals(1.0).replace("     8\n", "     0\n"),
-            "No request succeeded",
+            "no request succeeded",
         ),
         (
             NCCL.replace("0 OK", "3 FAILED"),
@@ -152,6 +152,52 @@ fn a_benchmark_whose_work_failed_gives_no_number() {
         let (lab, ran) = parsed(&text, "cat text");
         ran.says(why);
         assert!(lab.lines("mark").is_empty(), "{why}");
+    }
+}
+
+#[test]
+fn a_round_that_failed_lets_no_bound_pass_on_the_others() {
+    let none = totals(0.1).replace("     8\n", "     0\nFailed requests: 8\n");
+    let broken_off = NCCL.split("# Out").next().unwrap();
+    for (text, bound) in [
+        (totals(50.0) + &none, "p99.9_ttft_ms<20"),
+        (
+            NCCL.to_owned() + &NCCL.replace("0 OK", "3 FAILED"),
+            "bus_bandwidth_bytes_per_s>1",
+        ),
+        (broken_off.to_owned() + NCCL, "bus_bandwidth_bytes_per_s>1"),
+    ] {
+        let (lab, _) = parsed(&text, "cat text");
+        lab.run(&format!("check run.jsonl --require {bound}"))
+            .says("but marks may be missing");
+    }
+    assert_eq!(results_of(&none), json!({"failed_requests": 8}));
+}
+
+#[test]
+fn time_or_counts_in_measure_that_are_not_the_benchmarks_cost_the_rates() {
+    let round = format!("{START}; sleep 0.5; cat text");
+    for (options, script) in [
+        ("", format!("{START}; sleep 0.2; {round}")),
+        ("", format!("{round}; sleep 0.1; {START}; sleep 0.2")),
+        (
+            "",
+            format!("echo measure >> $GPU_RECORD_MARKS; sleep 0.2; {round}"),
+        ),
+        (
+            r"--mark-on generated.tokens:.*\s(\d+) tokens=$1",
+            round.clone(),
+        ),
+        (
+            "",
+            format!("gpu-record -qo inner.jsonl --parse auto -- sh -c \"{round}\""),
+        ),
+    ] {
+        let lab = Lab::with([working(1)]);
+        lab.write("text", totals(0.2));
+        lab.record(&format!("--parse auto {options}"), &script)
+            .says("counts get no rates");
+        assert_eq!(measure(&lab)["counts_per_s"], json!({}), "{script}");
     }
 }
 
@@ -232,6 +278,7 @@ fn trtexecs_window_follows_its_warm_up() {
         "echo '[01/05/2026-10:00:00] [I] Starting inference'; sleep 0.9; cat text",
     );
     assert!(start_of_measure(&lab) >= 0.2);
+    assert_eq!(results_of(&text.replace("PASSED", "FAILED")), json!({}));
     let phase = measure(&lab);
     assert_near(&phase["counts_per_s"]["requests"], 200.0, 0.001);
     assert_eq!(
@@ -242,9 +289,12 @@ fn trtexecs_window_follows_its_warm_up() {
 
 #[test]
 fn nothing_recognised_is_said() {
-    parsed("| a | t/s |\n| b | 5 |\nbusbw 7\n", "cat text")
-        .1
-        .says("--parse found no result in the output");
+    parsed(
+        "| test | t/s | ttft |\n| tg8 | 5 | 1 |\nbusbw 7\n",
+        "cat text",
+    )
+    .1
+    .says("--parse found no result in the output");
     let lab = Lab::bare();
     lab.write("text", NCCL);
     lab.record("-q --parse trtexec", "cat text")

@@ -152,6 +152,32 @@ fn any_json_gives_its_numbers_by_their_paths() {
 }
 
 #[test]
+fn lines_with_different_names_are_rows() {
+    let rows = "{\"name\": \"bs1\", \"ms\": 1}\n{\"name\": \"bs8\", \"ms\": 8}";
+    assert_eq!(numbers_in(rows), json!({"bs1.ms": 1, "bs8.ms": 8}));
+    assert_eq!(
+        numbers_in(format!("[{}]", serving(99.0)))["output_tokens_per_s"],
+        300
+    );
+}
+
+#[test]
+fn no_bound_passes_on_a_part_of_a_file() {
+    let lab = Story::healthy(1, 30).lab();
+    let good = "{\"step\": 1, \"loss\": 1}\n";
+    for (text, status) in [
+        (good.repeat(2), 0),
+        (format!("{good}warning\n{good}"), 3),
+        (format!("{good}{{\"loss\": NaN}}"), 3),
+        (good.repeat(6000), 3),
+    ] {
+        lab.write("r.json", text);
+        lab.run("check run.jsonl --results r.json --require loss<5")
+            .exits(status);
+    }
+}
+
+#[test]
 fn a_number_or_a_name_that_no_mark_can_hold_costs_no_other() {
     let lab = Lab::bare();
     let mut odd = json!({"huge": 1e300, "tiny": 1e-300, "p99_ms": 3, "x".repeat(900): 1});

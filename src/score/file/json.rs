@@ -8,6 +8,8 @@ use serde_json::{Deserializer, Value};
 use crate::score::names::number;
 use crate::score::pattern;
 
+/// The string that takes the place of each of Python's bare words.
+pub(super) const NON_FINITE: &str = "NaN";
 const MOST_DOCUMENTS: usize = 10_000;
 
 /// A string, so that its words are left alone, or one of Python's bare words.
@@ -23,7 +25,11 @@ pub(super) struct Documents {
 pub(super) fn documents(text: &[u8]) -> Documents {
     let strict = STRING_OR_NON_FINITE.replace_all(text, |found: &Captures| {
         let is_string = found[0].starts_with(b"\"");
-        if is_string { &found[0] } else { b"null" }.to_vec()
+        if is_string {
+            found[0].to_vec()
+        } else {
+            format!("\"{NON_FINITE}\"").into_bytes()
+        }
     });
     let mut values = Vec::new();
     let mut damage = None;

@@ -6,6 +6,8 @@ mod servers;
 mod tables;
 mod trainer;
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::lines::Block;
@@ -37,22 +39,24 @@ pub(crate) fn marks_of_file(
     end: f64,
     timeline: &mut Timeline,
 ) -> Vec<Mark> {
-    let mut problems = Vec::new();
     let mut measurements = of_saved_output(text);
+    let mut unread = None;
     if measurements.is_empty() {
         let documents = json::documents(text);
-        problems.extend(documents.damage);
-        measurements.extend(documents.values.iter().map(of_document));
+        unread = documents.damage;
+        measurements = of_documents(&documents.values);
     }
     if keep_the_first_numbers(&mut measurements) {
-        problems.push(format!("only its first {MOST_NUMBERS} numbers are taken"));
+        unread = Some(format!("only its first {MOST_NUMBERS} numbers are taken"));
     }
-    let is_blank = |it: &Measurement| it.results.is_empty() && it.remarks.is_empty();
-    if problems.is_empty() && measurements.iter().all(is_blank) {
-        problems.push("it holds no numbers".to_owned());
-    }
-    for problem in problems {
-        timeline.remarks.add(format!("{name}: {problem}"));
+    let unread = unread.or_else(|| non_finite_value(&measurements));
+    let is_blank = measurements.iter().all(Measurement::is_blank);
+    match unread {
+        // What is left out may be the very value that breaks a bound.
+        Some(why) if !is_blank => timeline.remarks.forbid_rates(&format!("{name}: {why}")),
+        Some(why) => timeline.remarks.add(format!("{name}: {why}")),
+        None if is_blank => timeline.remarks.add(format!("{name}: it holds no numbers")),
+        None => {}
     }
 
     let is_one_stretch = measurements.len() == 1;
@@ -71,7 +75,7 @@ pub(crate) fn marks_of_file(
 
 fn of_saved_output(text: &[u8]) -> Vec<Measurement> {
     let mut parsers = Parsers::new(Benchmarks::Any);
-    let mut heard = parsers.read(&Block::new(text.to_vec(), 0.0, 0.0));
+    let mut heard = parsers.read(&Block::new(text.to_vec(), 0.0));
     heard.extend(parsers.finish());
     let mut measurements = Vec::new();
     for news in heard {
@@ -82,9 +86,33 @@ fn of_saved_output(text: &[u8]) -> Vec<Measurement> {
     measurements
 }
 
-fn of_document(document: &Value) -> Measurement {
-    let known = KNOWN.iter().find_map(|read| read(document));
-    known.unwrap_or_else(|| numbers::all_of(document))
+fn of_documents(mut documents: &[Value]) -> Vec<Measurement> {
+    // A list of a benchmark's records is as good as their lines.
+    if let [Value::Array(records)] = documents
+        && records.iter().all(|record| known(record).is_some())
+    {
+        documents = records;
+    }
+    let names = BTreeSet::from_iter(documents.iter().map(numbers::name_of));
+    let mut measurements = Vec::new();
+    for document in documents {
+        let row = numbers::name_of(document).filter(|_| names.len() > 1);
+        let general = || numbers::all_of(document, row.unwrap_or_default());
+        measurements.push(known(document).unwrap_or_else(general));
+    }
+    measurements
+}
+
+fn known(document: &Value) -> Option<Measurement> {
+    KNOWN.iter().find_map(|read| read(document))
+}
+
+/// Of a result that has other values too, which would stand for it.
+fn non_finite_value(measurements: &[Measurement]) -> Option<String> {
+    let keys = BTreeSet::from_iter(measurements.iter().flat_map(|it| it.results.keys()));
+    let mut non_finite = measurements.iter().flat_map(|it| &it.non_finite);
+    let key = non_finite.find(|key| keys.contains(key))?;
+    Some(format!("a value of `{key}` is not a finite number"))
 }
 
 /// True if there were more.

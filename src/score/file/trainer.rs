@@ -15,7 +15,7 @@ const RENAMED: [(&str, &str); 3] = [
 pub(super) fn trainer(document: &Value) -> Option<Measurement> {
     let seconds = number_in(&document["train_runtime"])?;
     let samples_per_s = number_in(&document["train_samples_per_second"])?;
-    let mut measurement = all_of(document);
+    let mut measurement = all_of(document, "");
     measurement.results.remove("train_runtime");
     measurement.duration_s = Some(seconds);
     measurement.count("samples", (samples_per_s * seconds).round());

@@ -23,6 +23,7 @@ pub(super) const KNOWN: Known = Known {
     start: || Box::new(LlamaBench::default()),
 };
 
+const CSV_ENDS: [&str; 2] = ["stddev_ts", "avg_ts"];
 const MOST_ROWS: usize = 1000;
 const MOST_FIELDS: usize = 200;
 
@@ -59,12 +60,12 @@ impl Parser for LlamaBench {
         } else if text.contains("\"build_commit\":") || !self.fields.is_empty() {
             self.read_json(line);
         } else if let Some(table) = text.find("| ").map(|at| &text[at..]) {
-            self.read_cells(table.trim().trim_matches('|').split('|'), "t/s", line);
+            self.read_cells(table.trim().trim_matches('|').split('|'), &["t/s"], line);
         } else if let Some(at) = text.find("build_commit,") {
-            self.read_cells(text[at..].split(','), "avg_ts", line);
+            self.read_cells(text[at..].split(','), &CSV_ENDS, line);
         } else if let Some((_, quoted)) = text.split_once('"') {
             let cells = quoted.trim_end().trim_end_matches('"').split("\",\"");
-            self.read_cells(cells, "avg_ts", line);
+            self.read_cells(cells, &CSV_ENDS, line);
         }
         None
     }
@@ -89,7 +90,7 @@ impl LlamaBench {
             && let Some(runs) = number(&String::from_utf8_lossy(&found[1]))
         {
             self.is_in_timed_runs = true;
-            let unix = line.ended;
+            let unix = line.unix;
             self.starts.push_back(Start { unix, runs });
         }
     }
@@ -111,10 +112,19 @@ impl LlamaBench {
         }
     }
 
-    /// A line that has the column `rate` is a header.
-    fn read_cells<'a>(&mut self, cells: impl Iterator<Item = &'a str>, rate: &str, line: &Line) {
+    /// A line that ends in one of `last_columns` is a header.
+    fn read_cells<'a>(
+        &mut self,
+        cells: impl Iterator<Item = &'a str>,
+        last_columns: &[&str],
+        line: &Line,
+    ) {
         let cells = Vec::from_iter(cells.take(MOST_FIELDS).map(|cell| cell.trim().to_owned()));
-        if cells.iter().any(|cell| cell == rate) {
+        // Other tools' tables look alike, but go on after the rate.
+        if cells
+            .last()
+            .is_some_and(|cell| last_columns.contains(&cell.as_str()))
+        {
             self.columns = cells;
         } else if cells.len() == self.columns.len() {
             self.add_row(self.columns.iter().cloned().zip(cells).collect(), line);
@@ -122,7 +132,7 @@ impl LlamaBench {
     }
 
     fn add_row(&mut self, fields: Vec<(String, String)>, line: &Line) {
-        let Some(mut row) = Row::of(fields.into_iter().collect(), line.ended) else {
+        let Some(mut row) = Row::of(fields.into_iter().collect(), line.unix) else {
             return;
         };
         if let Some(start) = self.starts.pop_front() {

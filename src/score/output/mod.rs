@@ -43,8 +43,11 @@ trait Parser {
 }
 
 pub(super) enum Heard {
-    /// Measuring begins now, so that the GPUs are read at this moment.
-    Start(f64),
+    /// The load begins now. Marked at once, it has the GPUs read at this moment.
+    Start {
+        phase: &'static str,
+        unix: f64,
+    },
     Measured(Measurement),
 }
 

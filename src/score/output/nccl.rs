@@ -24,6 +24,8 @@ struct Nccl {
     /// Such as `all_reduce_perf`. Older versions do not say.
     collective: String,
     table: Option<Table>,
+    /// Some table had no totals.
+    has_broken_off: bool,
     /// With their collectives, which name their results if there are several.
     finished: Vec<(String, Measurement)>,
 }
@@ -43,12 +45,12 @@ impl Parser for Nccl {
         if let Some((_, name)) = line.text.split_once("Collective test starting:") {
             self.collective = key_part(name);
         } else if let Some(table) = Table::headed_by(line) {
-            self.table = Some(table);
+            self.has_broken_off |= self.table.replace(table).is_some();
         } else if let Some((_, rest)) = line.text.split_once("# Out of bounds values") {
             self.table.as_mut()?.wrong_values = rest.split_whitespace().find_map(number);
         } else if let Some((_, rest)) = line.text.split_once("# Avg bus bandwidth") {
             let mean = rest.split_whitespace().find_map(number);
-            let measurement = self.table.take()?.close(mean, line.ended);
+            let measurement = self.table.take()?.close(mean, line.unix);
             if self.finished.len() < MOST_TABLES {
                 let collective = std::mem::take(&mut self.collective);
                 self.finished.push((collective, measurement));
@@ -74,8 +76,8 @@ impl Parser for Nccl {
             }
             measurements.push(measurement);
         }
-        if let Some(table) = self.table.take() {
-            let mut unfinished = Measurement::stated_at(table.start);
+        if self.has_broken_off || self.table.is_some() {
+            let mut unfinished = Measurement::default();
             unfinished.disbelieve("a table of nccl-tests breaks off, so it gives no result");
             measurements.push(unfinished);
         }
@@ -89,7 +91,7 @@ impl Table {
         let first = words.windows(2).position(|two| two == ["size", "count"])?;
         words.contains(&"busbw").then(|| Table {
             columns: words[first..].iter().map(|&word| word.to_owned()).collect(),
-            start: line.ended,
+            start: line.unix,
             largest_bytes: 0,
             bandwidth: None,
             wrong_values: None,
@@ -134,9 +136,10 @@ impl Table {
         measurement.duration_s = Some(unix - self.start);
         match self.bandwidth {
             Some(gb) => measurement.result("bus_bandwidth_bytes_per_s", gb * BYTES_PER_GB),
-            None => measurement
-                .remarks
-                .push("other output broke into the row of nccl-tests' largest size".to_owned()),
+            None => {
+                measurement.failure =
+                    Some("other output broke into the row of nccl-tests' largest size".to_owned())
+            }
         }
         if let Some(gb) = mean {
             measurement.result("mean_bus_bandwidth_bytes_per_s", gb * BYTES_PER_GB);

@@ -1,6 +1,7 @@
 //! `vllm bench serve` and `sglang.bench_serving`: a start phrase, and later a block of totals.
 
 use super::{Heard, Known, Parser};
+use crate::format::MEASURED_PHASE;
 use crate::score::lines::Line;
 use crate::score::measurement::{Measurement, slack_s};
 use crate::score::names::{is_kept_statistic, number};
@@ -45,9 +46,9 @@ const LATENCIES: [(&str, &str); 5] = [
 
 #[derive(Default)]
 struct Serving {
-    phrase: Option<f64>,
-    /// After a pause: when the bar was first drawn.
-    bar: Option<f64>,
+    start: Option<f64>,
+    /// The phrase's time, once the bar's has taken its place.
+    earlier_start: Option<f64>,
     awaits_bar: bool,
     block: Option<Measurement>,
     lines_in_block: usize,
@@ -56,19 +57,20 @@ struct Serving {
 impl Parser for Serving {
     fn read(&mut self, line: &Line) -> Option<Heard> {
         if let Some((before, _)) = line.text.split_once(START) {
-            self.phrase = Some(line.ended);
-            self.bar = None;
+            self.start = Some(line.unix);
+            self.earlier_start = None;
             self.awaits_bar = before.contains(BEFORE_A_PAUSE);
-            return (!self.awaits_bar).then_some(Heard::Start(line.ended));
+            return (!self.awaits_bar).then_some(measuring_from(line));
         }
         if self.awaits_bar && line.text.contains(EMPTY_BAR) {
             self.awaits_bar = false;
-            self.bar = Some(line.began);
+            self.earlier_start = self.start.replace(line.unix);
+            return Some(measuring_from(line));
         }
         if line.text.contains(BANNER) {
             self.lines_in_block = 0;
             let unfinished = self.close();
-            self.block = Some(Measurement::stated_at(line.ended));
+            self.block = Some(Measurement::stated_at(line.unix));
             return unfinished.map(Heard::Measured);
         }
         read_row(self.block.as_mut()?, line.text);
@@ -94,12 +96,18 @@ impl Serving {
         let duration_s = block.duration_s?;
         // A start too late for the duration was held back, and says nothing.
         let fits = |start: &f64| duration_s <= block.stated - start + slack_s(duration_s);
-        let bar = self.bar.take().filter(fits);
-        let phrase = self.phrase.take().filter(fits);
-        block.start = bar.or(phrase);
+        let starts = [self.start.take(), self.earlier_start.take()];
+        block.start = starts.into_iter().flatten().find(fits);
         self.awaits_bar = false;
         block.heed_failed_requests();
         Some(block)
+    }
+}
+
+fn measuring_from(line: &Line) -> Heard {
+    Heard::Start {
+        phase: MEASURED_PHASE,
+        unix: line.unix,
     }
 }
 

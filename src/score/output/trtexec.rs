@@ -26,6 +26,10 @@ struct Trtexec {
 impl Parser for Trtexec {
     fn read(&mut self, line: &Line) -> Option<Heard> {
         if line.text.contains("&&&& ") {
+            if line.text.contains("&&&& FAILED") {
+                let totals = self.totals.as_mut()?;
+                totals.disbelieve("the numbers are not taken, since trtexec failed");
+            }
             return self.close().map(Heard::Measured);
         }
         if let Some((_, rest)) = line.text.split_once("coefficient of variance = ")
@@ -40,9 +44,12 @@ impl Parser for Trtexec {
         let words = Vec::from_iter(message.split_whitespace());
         match words[..] {
             ["Starting", "inference", ..] => {
-                let earlier = self.close();
-                self.start = Some(line.ended);
-                return earlier.map(Heard::Measured);
+                let earlier = self.close().map(Heard::Measured);
+                self.start = Some(line.unix);
+                return earlier.or(Some(Heard::Start {
+                    phase: "warm-up",
+                    unix: line.unix,
+                }));
             }
             ["Warmup", "completed", _, "queries", "over", ms, "ms"] => {
                 self.start = Some(self.start? + number(ms)? / 1e3);
@@ -58,12 +65,12 @@ impl Parser for Trtexec {
                 "s",
             ] => {
                 let totals = self.totals(line);
-                totals.count("requests", number(queries)?);
                 totals.duration_s = number(seconds);
+                totals.count("requests", above_zero(queries)?);
             }
-            ["Throughput:", rate, "qps"] => {
-                self.totals(line).result("requests_per_s", number(rate)?)
-            }
+            ["Throughput:" | "throughput:", rate, "qps"] => self
+                .totals(line)
+                .result("requests_per_s", above_zero(rate)?),
             _ => read_times(self.totals.as_mut()?, message),
         }
         None
@@ -81,7 +88,7 @@ impl Parser for Trtexec {
 impl Trtexec {
     fn totals(&mut self, line: &Line) -> &mut Measurement {
         self.totals
-            .get_or_insert_with(|| Measurement::stated_at(line.ended))
+            .get_or_insert_with(|| Measurement::stated_at(line.unix))
     }
 
     fn close(&mut self) -> Option<Measurement> {
@@ -89,6 +96,11 @@ impl Trtexec {
         totals.start = self.start.take();
         Some(totals)
     }
+}
+
+/// Version 7 counts no queries for an engine with an explicit batch.
+fn above_zero(text: &str) -> Option<f64> {
+    number(text).filter(|&value| value > 0.0)
 }
 
 /// `Latency: min = 0.05 ms, mean = 0.06 ms, percentile(99%) = 0.07 ms`

@@ -23,8 +23,11 @@ pub(super) fn serve(listening: &Listening, mut frames: Receiver, mut marks: Mark
     if needs_other_marks {
         marks.see_new(|mark| listener.see_in_file(mark, now()));
     }
-    let (lines, mut remarks) = listener.finish(now());
-    marks.add(&lines, &mut troubles);
+    marks.add(&listener.finish(now()), &mut troubles);
+    if needs_other_marks {
+        marks.see_new(|mark| listener.see_in_file(mark, now()));
+    }
+    let mut remarks = listener.into_remarks();
     remarks.append(troubles);
     remarks
 }

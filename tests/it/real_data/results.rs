@@ -196,8 +196,8 @@ fn the_manuals_rules_work() {
 
     let marks = marked_as_in_the_manual("torchtitan, whose", "torchtitan.txt");
     assert_eq!(
-        each(&marks, "/results/tokens_per_s"),
-        expected("torchtitan.txt")["tps"]
+        each(&marks, "/results/tokens_per_s").as_array().unwrap()[..],
+        expected("torchtitan.txt")["tps"].as_array().unwrap()[1..]
     );
     assert_eq!(each(&marks[..3], "/phase"), json!(["warm-up", "measure"]));
 
