@@ -16,6 +16,8 @@ use crate::read::{Catalogue, Hints, Job, Meter, OnSurprise, unmetered};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Query {
     pub(crate) selection: Selection,
+    /// Takes the place of the selection's `from`: so long before the job's newest sample.
+    pub(crate) last: Option<Duration>,
     pub(crate) thresholds: Thresholds,
     /// Runs that do not overlap in time are one job all the same.
     pub(crate) merge: bool,
@@ -64,9 +66,10 @@ impl Query {
     /// Of all the files as one job.
     pub(crate) fn answer(&self, files: &Catalogue, meter: &Meter) -> Result<Analyzed, Error> {
         if let Some(job) = files.job_at_a_glance(self.merge) {
-            let mut analyzer = self.analyzer(&job);
+            let query = self.fixed_for(&job)?;
+            let mut analyzer = query.analyzer(&job);
             if feed(&mut analyzer, &job, OnSurprise::Stop, meter)?.is_continue() {
-                return self.conclude(analyzer, &job, meter);
+                return query.conclude(analyzer, &job, meter);
             }
         }
         self.answer_for(&files.job(self.merge, meter)?, meter)
@@ -74,9 +77,10 @@ impl Query {
 
     /// Of a job that comes from a survey.
     pub(crate) fn answer_for(&self, job: &Job, meter: &Meter) -> Result<Analyzed, Error> {
-        let mut analyzer = self.analyzer(job);
+        let query = self.fixed_for(job)?;
+        let mut analyzer = query.analyzer(job);
         let _read_to_the_end = feed(&mut analyzer, job, OnSurprise::GoOn, meter)?;
-        self.conclude(analyzer, job, meter)
+        query.conclude(analyzer, job, meter)
     }
 
     /// Reads the job again if marks came too late for their samples.
@@ -104,6 +108,18 @@ impl Query {
         })?;
         let outline = aligner.finish(&mut |_| {}).map_err(Error::invalid_input)?;
         Ok(Some(outline.late_marks).filter(LateMarks::matter))
+    }
+
+    /// With `last` turned into a time.
+    pub(crate) fn fixed_for(&self, job: &Job) -> Result<Query, Error> {
+        let mut query = self.clone();
+        if let Some(last) = query.last.take() {
+            let newest = job.newest_unix().ok_or_else(|| {
+                Error::invalid_input("--last needs samples with dates. Give --from instead")
+            })?;
+            query.selection.from = Some(Bound::Unix(newest - last.as_secs_f64()));
+        }
+        Ok(query)
     }
 
     fn analyzer(&self, job: &Job) -> Analyzer {
@@ -283,6 +299,7 @@ impl AnalysisBuilder {
         }
         Ok(Query {
             selection,
+            last: None,
             thresholds: Thresholds::tuned(&tunings),
             merge: self.merge,
             wants_charts: false,

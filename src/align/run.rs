@@ -120,6 +120,7 @@ impl RunAligner {
         let start = self.clock.span.unwrap_or_default().from;
         emit(Step::RunPlaced(Placement {
             unix,
+            earlier_s: first.and_then(Sample::tick_elapsed_s).unwrap_or(0.0),
             is_timed: first.is_some_and(|first| first.unix.is_some() || first.elapsed_s.is_some()),
             is_beside_earlier: unix.is_some() && job.last_end.is_some_and(|end| start <= end),
             bounds: self.clock.bounds,

@@ -71,6 +71,8 @@ pub(crate) struct RunHeading<'a> {
 pub(crate) struct Placement {
     /// Of its first sample.
     pub(crate) unix: Option<f64>,
+    /// How long it had run by then. Earlier parts may be gone.
+    pub(crate) earlier_s: f64,
     /// If not, each tick is taken as one second.
     pub(crate) is_timed: bool,
     /// It began before the earlier runs ended, as ranks do.

@@ -78,6 +78,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     if !args.input.results.is_empty() {
         results::attach(&mut job, &args.input.results, &progress.meter)?;
     }
+    let query = query.fixed_for(&job)?;
     let late_marks = if is_read_once {
         None
     } else {

@@ -24,6 +24,9 @@ pub(super) const FILES_HELP: &str =
 pub(super) struct InputArgs {
     #[command(flatten)]
     view: ViewArgs,
+    /// Only this much time before the newest sample, such as 10m
+    #[arg(long, value_name = "TIME", value_parser = window, conflicts_with_all = ["from", "to"])]
+    last: Option<Duration>,
     /// Only these GPUs: indices, UUIDs or their prefixes, PCI addresses
     #[arg(long, value_name = "LIST")]
     gpu: Option<GpuSelector>,
@@ -62,6 +65,14 @@ fn step(text: &str) -> Result<Duration, String> {
     Ok(step)
 }
 
+fn window(text: &str) -> Result<Duration, String> {
+    let window = values::duration(text)?;
+    if window.is_zero() {
+        return Err("it must be above 0".into());
+    }
+    Ok(window)
+}
+
 fn date_order(text: &str) -> Result<DateOrder, String> {
     match text {
         "dmy" => Ok(DateOrder::DayFirst),
@@ -78,6 +89,7 @@ impl InputArgs {
             date_order: self.date_order,
             interval: self.interval,
             rows_per_sweep: self.rows_per_sweep,
+            last: self.last,
             benchmark_label: None,
         }
     }
@@ -89,6 +101,7 @@ impl InputArgs {
     pub(super) fn query(&self) -> Result<Query> {
         let mut query = self.view.query(self.timezone.as_ref())?;
         query.selection.gpus = self.gpu.clone().unwrap_or_default();
+        query.last = self.last;
         query.merge = self.merge;
         Ok(query)
     }

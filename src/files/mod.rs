@@ -5,8 +5,10 @@
 //! - A recording replaces a file only with `--force`, and never one that is being recorded (`lock`).
 //! - Nothing is deleted that does not show itself to be a part of the run in question (`parts`).
 
-#[cfg(target_os = "linux")]
-pub(crate) mod lock;
+pub(crate) mod owner;
 #[cfg(target_os = "linux")]
 pub(crate) mod parts;
 pub(crate) mod results;
+
+#[cfg(target_os = "linux")]
+pub(crate) use crate::read::lock;

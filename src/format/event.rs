@@ -66,6 +66,9 @@ events! {
     ResultRemark "result_remark" [] "Something to know about the numbers that `--mark-on`, `--parse` or `--results` read, or did not find.";
     RecorderDied "recorder_died" [CostsData] "The recorder process died of signal `code`, and another took over.";
     WrapperDied "wrapper_died" [] "The wrapper was killed. The recording ends; the command may run on.";
+    Aborted "aborted" [] "`--abort-on` stopped the command. `message` has the finding.";
+    Claimed "claimed" [Noted] "A container's processes count as the job's from here on.";
+    ClaimFailed "claim_failed" [Noted] "A container or cgroup that should count as the job's was not found on this machine.";
     IdleReached "idle_reached" [] "`--wait-idle` found the GPUs free and cool.";
     IdleTimeout "idle_timeout" [] "`--wait-idle` gave up.";
     SettingChanging "setting_changing" [] "A setting is about to change. `message` has the old value and the undo command.";

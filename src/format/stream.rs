@@ -22,6 +22,10 @@ pub(crate) struct Condition {
     pub(crate) damaged_places: Vec<u64>,
     /// It ends in the middle of a line, or of a compressed block.
     pub(crate) is_cut: bool,
+    /// Its recorder still writes to it, so it has no end yet.
+    pub(crate) is_growing: bool,
+    /// The run's earlier parts were left unread, since the window does not reach them.
+    pub(crate) follows_passed_parts: bool,
     /// Sweeps that list too few GPUs, in a log that tells them apart by position alone.
     pub(crate) short_sweeps: u64,
     /// What had to be assumed, in sentences.
@@ -41,6 +45,16 @@ pub(crate) struct Account {
 }
 
 impl Condition {
+    /// Its last line may be half written, which is no damage.
+    pub(crate) fn note_growth(&mut self) {
+        self.is_growing = true;
+        if std::mem::take(&mut self.is_cut) && self.skipped_lines > 0 {
+            self.skipped_lines -= 1;
+            self.damaged_places.truncate(self.skipped_lines as usize);
+            self.first_skipped_line.take_if(|_| self.skipped_lines == 0);
+        }
+    }
+
     pub(crate) fn skip(&mut self, line: u64, records_before: u64) {
         self.skipped_lines += 1;
         self.first_skipped_line.get_or_insert(line);

@@ -5,9 +5,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::folder::{files_in, numbered_beside};
+use super::folder::{Numbered, files_in, numbered_beside};
 use super::hints::Hints;
+use super::on_disk::{as_it_is_now, is_named_as_closed};
 use super::piece::Piece;
+use super::recent::parts_before;
 use super::refusal::Refusal;
 use super::source::{Source, is_standard_input, name_of};
 use super::unused::{Unreadable, Unused, without_compression};
@@ -21,6 +23,8 @@ pub(super) struct Gathered {
     pub(super) unused: Unused,
     /// Canonical paths, so that a file that is named twice is taken once.
     seen: BTreeSet<PathBuf>,
+    /// Closed parts that `--last` does not reach, as they were listed.
+    passed: BTreeSet<PathBuf>,
 }
 
 /// `-` is standard input.
@@ -56,22 +60,16 @@ impl Gathered {
     /// The live file of a rotated run stands for all of it. A part that cannot be read shows as a
     /// gap in the parts' numbers.
     fn add_closed_parts(&mut self, path: &Path, live: &Piece, hints: &Hints) {
-        let target = match path.canonicalize() {
-            Ok(target) if path.is_symlink() => target,
-            _ => path.to_owned(),
-        };
-        let mut beside = numbered_beside(&target);
-        if let Some(name) = target.to_str()
-            && without_compression(name) != name
-        {
-            beside.extend(numbered_beside(Path::new(without_compression(name))));
-        }
-        for closed in beside {
-            if closed.path.is_file()
-                && let Ok(Some(part)) = self.peek_if_new(&closed.path, hints)
+        for closed in named_like_parts(path) {
+            if self.passed.contains(&closed.path) {
+                continue;
+            }
+            let path = as_it_is_now(&closed.path);
+            if path.is_file()
+                && let Ok(Some(part)) = self.peek_if_new(&path, hints)
                 && part.is_of_same_run(live)
             {
-                self.add(&closed.path, part);
+                self.add(&path, part);
             }
         }
     }
@@ -84,7 +82,15 @@ impl Gathered {
         Piece::peek(&name_of(path), source, hints).map(Some)
     }
 
-    fn add(&mut self, path: &Path, file: Piece) {
+    fn add(&mut self, path: &Path, mut file: Piece) {
+        if let Some(window) = file.hints.last
+            && file.head.part > 0
+            && !is_named_as_closed(path)
+        {
+            let passed = parts_before(window, &file, named_like_parts(path));
+            file.passed_from_unix = passed.first_unix;
+            self.passed.extend(passed.paths);
+        }
         self.seen.insert(canonical(path));
         self.paths.push(path.to_owned());
         self.files.push(file);
@@ -96,7 +102,11 @@ impl Gathered {
             files_in(folder).map_err(|error| Error::io(format!("{folder_name}: {error}")))?;
         let mut holds_a_log = false;
         let mut example = None;
-        for path in &paths {
+        for listed in &paths {
+            if self.passed.contains(listed) {
+                continue;
+            }
+            let path = &as_it_is_now(listed);
             let name = name_of(path);
             // Opening a pipe could block.
             let peeked = if path.is_file() {
@@ -108,7 +118,11 @@ impl Gathered {
                 Ok(file) => {
                     holds_a_log = true;
                     if let Some(file) = file {
-                        self.add(path, file);
+                        self.add(path, file.clone());
+                        // It may have been rotated since the folder was listed.
+                        if file.head.part > 0 && file.is_live() {
+                            self.add_closed_parts(path, &file, hints);
+                        }
                     }
                 }
                 Err(refusal @ (Refusal::NoLog(_) | Refusal::Empty)) => {
@@ -131,6 +145,21 @@ impl Gathered {
         }
         Err(Error::invalid_input(reason))
     }
+}
+
+/// The files that may be the closed parts of the live file at `path`.
+fn named_like_parts(path: &Path) -> Vec<Numbered> {
+    let target = match path.canonicalize() {
+        Ok(target) if path.is_symlink() => target,
+        _ => path.to_owned(),
+    };
+    let mut beside = numbered_beside(&target);
+    if let Some(name) = target.to_str()
+        && without_compression(name) != name
+    {
+        beside.extend(numbered_beside(Path::new(without_compression(name))));
+    }
+    beside
 }
 
 fn canonical(path: &Path) -> PathBuf {

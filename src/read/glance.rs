@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::hints::Hints;
+use super::on_disk::OnDisk;
 use super::piece::Piece;
 use super::refusal::Refusal;
 use super::source::{Source, name_of};
@@ -21,7 +22,7 @@ pub(crate) fn glance(path: &Path) -> Glance {
     if !path.is_file() {
         return Glance::Neither;
     }
-    let source = Source::File(path.to_owned());
+    let source = Source::File(OnDisk::at(path));
     let head = match Piece::peek(&name_of(path), source, &Hints::default()) {
         Ok(piece) => piece.head,
         Err(Refusal::Content(_) | Refusal::Columns(_)) => return Glance::Log,
@@ -38,6 +39,6 @@ pub(crate) fn glance(path: &Path) -> Glance {
 
 /// Whether it gives a sample, with what the user has said of logs.
 pub(crate) fn is_read_with(path: &Path, hints: &Hints) -> bool {
-    let peek = || Piece::peek(&name_of(path), Source::File(path.to_owned()), hints);
+    let peek = || Piece::peek(&name_of(path), Source::File(OnDisk::at(path)), hints);
     path.is_file() && peek().is_ok_and(|piece| piece.head.has_samples)
 }

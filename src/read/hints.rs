@@ -16,6 +16,8 @@ pub(crate) struct Hints {
     pub(crate) interval: Option<Duration>,
     /// How many GPUs take turns, in a log that does not name them.
     pub(crate) rows_per_sweep: Option<u32>,
+    /// Only so much of each run's end will be looked at.
+    pub(crate) last: Option<Duration>,
     /// Runs that differ in this label are no one job, even if they ran side by side.
     pub(crate) benchmark_label: Option<String>,
 }

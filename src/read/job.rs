@@ -2,10 +2,12 @@
 
 use std::ops::ControlFlow;
 
+use super::growth::Ending;
 use super::holdings::Holdings;
 use super::piece::Piece;
+use super::recent::newest_unix;
 use super::runs::Parts;
-use super::source::Meter;
+use super::source::{Meter, Source};
 use super::span::{Period, Span, overlapping_sets};
 use super::survey::check_runs;
 use crate::Error;
@@ -47,8 +49,15 @@ impl Job {
 
     /// When the job's first sample was taken.
     pub(crate) fn first_unix(&self) -> Option<f64> {
-        let starts = self.runs.iter().flatten().filter_map(Piece::first_unix);
+        let pieces = self.runs.iter().flatten();
+        let starts = pieces.filter_map(|piece| piece.passed_from_unix.or(piece.first_unix()));
         starts.reduce(f64::min)
+    }
+
+    /// When its newest sample was taken. Only the ends of its runs are read.
+    pub(crate) fn newest_unix(&self) -> Option<f64> {
+        let of_run = |parts: &Parts| parts.iter().rev().find_map(newest_unix);
+        self.runs.iter().filter_map(of_run).reduce(f64::max)
     }
 
     /// Every run of it was followed by another attempt.
@@ -112,12 +121,14 @@ impl Pass {
         }
         let mut reader = piece.open(meter)?;
         let mut records = Vec::new();
+        let mut ending = Ending::default();
         while reader.next_few(&mut records)? {
             let is_surprise = !reader.condition().later_run_lines.is_empty();
             if is_surprise && self.on_surprise == OnSurprise::Stop {
                 return Ok(ControlFlow::Break(()));
             }
             for record in &records {
+                ending.follow(record);
                 let taken = self.take(record, piece, sink);
                 taken.map_err(|error| error.in_file(&piece.name))?;
             }
@@ -125,7 +136,13 @@ impl Pass {
         for record in attached {
             sink(Item::Record(record))?;
         }
-        sink(Item::Close(&piece.condition(&reader)))?;
+        let mut condition = piece.condition(&reader);
+        if let Source::File(file) = &piece.source
+            && ending.is_growing(file)
+        {
+            condition.note_growth();
+        }
+        sink(Item::Close(&condition))?;
         Ok(ControlFlow::Continue(()))
     }
 

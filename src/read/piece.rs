@@ -22,6 +22,8 @@ pub(super) struct Piece {
     pub(super) lines_before: u64,
     /// Its file's compressed stream breaks off in it.
     pub(super) is_cut: bool,
+    /// In the live part, if closed ones were passed over for `--last`: their first sample's time.
+    pub(super) passed_from_unix: Option<f64>,
 }
 
 /// What a piece shows up to its first sample.
@@ -91,6 +93,7 @@ impl Piece {
             head: Head::default(),
             lines_before: 0,
             is_cut: false,
+            passed_from_unix: None,
         };
         piece.head = Head::read(piece.recognise(&unmetered())?, hints)?;
         Ok(piece)
@@ -115,6 +118,7 @@ impl Piece {
     pub(super) fn condition(&self, reader: &Reader) -> Condition {
         let mut condition = reader.condition().clone();
         condition.is_cut |= self.is_cut;
+        condition.follows_passed_parts = self.passed_from_unix.is_some();
         if let Some(line) = &mut condition.first_skipped_line {
             *line += self.lines_before;
         }
@@ -124,6 +128,11 @@ impl Piece {
     /// When its first sample's tick was.
     pub(super) fn first_unix(&self) -> Option<f64> {
         self.head.first_unix
+    }
+
+    /// A recorder held its file when it was first looked at.
+    pub(super) fn is_live(&self) -> bool {
+        matches!(&self.source, Source::File(file) if file.was_locked())
     }
 
     pub(super) fn is_of_same_run(&self, other: &Piece) -> bool {

@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::on_disk::{OnDisk, as_it_is_now};
 use super::peeked::Stream;
 use super::spool::{Spool, stream_of};
 
@@ -21,7 +22,7 @@ pub(crate) fn unmetered() -> Meter {
 
 #[derive(Clone)]
 pub(super) enum Source {
-    File(PathBuf),
+    File(OnDisk),
     Pipe(Arc<Mutex<Pipe>>),
     /// Some lines of a file.
     Cutting {
@@ -35,8 +36,8 @@ impl Source {
     pub(super) fn at(path: &Path) -> io::Result<Source> {
         let stream: Stream = if is_standard_input(path) {
             Box::new(io::stdin())
-        } else if path.metadata()?.is_file() {
-            return Ok(Source::File(path.to_owned()));
+        } else if as_it_is_now(path).metadata()?.is_file() {
+            return Ok(Source::File(OnDisk::at(path)));
         } else {
             Box::new(File::open(path)?)
         };
@@ -50,8 +51,8 @@ impl Source {
 
     pub(super) fn open(&self, meter: &Meter) -> io::Result<Stream> {
         match self.clone() {
-            Source::File(path) => Ok(Box::new(MeteredFile {
-                file: File::open(path)?,
+            Source::File(file) => Ok(Box::new(MeteredFile {
+                file: file.open_at(0)?,
                 meter: meter.clone(),
             })),
             Source::Pipe(pipe) => {
@@ -136,7 +137,7 @@ pub(super) fn name_of(path: &Path) -> String {
 }
 
 struct MeteredFile {
-    file: File,
+    file: Stream,
     meter: Meter,
 }
 
