@@ -6,12 +6,11 @@ use super::result::Analysis;
 use super::series::{Charts, Series};
 use super::thresholds::Thresholds;
 use crate::align::{Aligner, LateMarks, Selection, Settings};
-use crate::format::{Account, Item};
+use crate::format::{Account, Condition, Item};
 
 /// Each has statistics and rule state of its own, so this bounds the memory.
 const MOST_GPUS: usize = 4096;
 
-/// For the answer so far, finish a clone.
 #[derive(Clone)]
 pub(crate) struct Analyzer {
     aligner: Aligner,
@@ -70,6 +69,17 @@ impl Analyzer {
     /// Says that `records` were never pushed, because this analysis fell behind the recording.
     pub(crate) fn note_missed(&mut self, records: u64) {
         self.collector.ledgers.facts.missed_records += records;
+    }
+
+    /// Of a run that is still being recorded. `None` until the selected phase has come.
+    pub(crate) fn so_far(&self) -> Option<Analysis> {
+        let mut copy = self.clone();
+        let growing = Condition {
+            is_growing: true,
+            ..Condition::default()
+        };
+        copy.push(Item::Close(&growing)).ok()?;
+        Some(copy.finish().ok()?.analysis)
     }
 
     /// An error if the selection names a GPU or a phase that the job does not have.

@@ -24,6 +24,7 @@ pub(crate) mod series;
 mod stats;
 pub(crate) mod thresholds;
 pub(crate) mod tuning;
+pub(crate) mod watch;
 
 pub(crate) use self::analyzer::{Analyzed, Analyzer};
 pub use self::check::{Answer, Check, CheckCase, CheckOutcome};

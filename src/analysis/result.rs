@@ -40,6 +40,8 @@ pub struct Analysis {
     pub scope: String,
     /// Every run has its end, and little is missing before it.
     pub complete: bool,
+    /// Some run is still being recorded, so all of this is as of its newest sample.
+    pub running: bool,
     /// Damaged lines.
     pub skipped_lines: u64,
     /// The window's length.
@@ -79,6 +81,12 @@ pub struct Analysis {
     pub(crate) partly_read: Vec<(Metric, f64)>,
     #[serde(skip)]
     pub(crate) pace: Option<Pace>,
+    /// The time of the newest sample, in or out of the window.
+    #[serde(skip)]
+    pub(crate) newest_s: f64,
+    /// `--abort-on` stopped the command, whatever its status then was.
+    #[serde(skip)]
+    pub(crate) was_aborted: bool,
     /// The job went on after the window, so `duration_s` says nothing of how long it took.
     #[serde(skip)]
     pub(crate) outlasts_window: bool,
@@ -352,7 +360,7 @@ impl Analysis {
     }
 
     pub(crate) fn has_failed(&self) -> bool {
-        is_failure(self.exit_code, self.signal)
+        self.was_aborted || is_failure(self.exit_code, self.signal)
     }
 
     pub(crate) fn has_several_hosts(&self) -> bool {

@@ -1,6 +1,7 @@
 //! The numbers that `--threshold` adjusts. A rule's own stand in its file.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use crate::align::GapRule;
 
@@ -29,6 +30,8 @@ pub(super) const SUSPECT_HARM_PCT: Threshold = Threshold::new("harm.suspect_pct"
 pub(super) const INVALID_HARM_PCT: Threshold = Threshold::new("harm.invalid_pct", 1.0);
 pub(super) const CLEAN_SAMPLES: Threshold = Threshold::new("clean.loaded_samples", 5.0);
 const CLEAN_WATCHED_PCT: Threshold = Threshold::new("clean.watched_pct", 90.0);
+pub(super) const ABORT_HELD_S: Threshold = Threshold::new("abort.held_s", 60.0);
+const ABORT_GRACE_S: Threshold = Threshold::new("abort.grace_s", 30.0);
 const GAP_INTERVALS: Threshold = Threshold::new("gap.intervals", 5.0);
 const GAP_S: Threshold = Threshold::new("gap.least_s", 2.0);
 
@@ -45,6 +48,8 @@ pub(super) const COMMON: &[Threshold] = &[
     CLEAN_WATCHED_PCT,
     GAP_INTERVALS,
     GAP_S,
+    ABORT_HELD_S,
+    ABORT_GRACE_S,
 ];
 
 /// The defaults, with the user's changes.
@@ -74,6 +79,12 @@ impl Thresholds {
     pub(super) fn is_enough_seen(&self, share: f64) -> bool {
         const ROUNDING: f64 = 1e-9;
         share > 0.0 && share + ROUNDING >= self.share(CLEAN_WATCHED_PCT)
+    }
+
+    /// From SIGTERM to SIGKILL.
+    pub(crate) fn abort_grace(&self) -> Duration {
+        const DAY_S: f64 = 86_400.0;
+        Duration::from_secs_f64(self.get(ABORT_GRACE_S).min(DAY_S))
     }
 
     pub(crate) fn gap_rule(&self) -> GapRule {

@@ -46,7 +46,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
 
     if let Some(path) = junit_path {
         clean_up_on_interrupt();
-        write_text(path, &junit::render(&outcome, &analysis.path))?;
+        write_text(path, &junit::render(&outcome, &analysis))?;
     }
     if !junit_path.is_some_and(is_standard_stream) {
         print_text(&check::document(&outcome, &analysis))?;

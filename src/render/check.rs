@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 
 use super::document::{Document, Headline, Item, Tone};
+use super::summary::so_far;
 use crate::analysis::{Analysis, Answer, CheckCase, CheckOutcome};
 use crate::text::sentence;
 
 const MOST_PER_CASE: usize = 8;
 
 pub(crate) fn document(outcome: &CheckOutcome, analysis: &Analysis) -> Document {
-    let mut text = format!("The verdict is {}.", analysis.verdict);
+    let mut text = format!("The verdict is {}.{}", analysis.verdict, so_far(analysis));
     if analysis.has_failed() {
         text += " The command itself failed, which is not judged here.";
     }

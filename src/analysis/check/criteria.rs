@@ -87,6 +87,14 @@ impl Check {
         CheckOutcome::of(cases)
     }
 
+    /// Whether the machine made it fail, by a finding or by a reading.
+    pub(crate) fn is_failed_by_machine(&self, analysis: &Analysis) -> bool {
+        let mut failing = analysis.findings.iter().filter(|it| self.is_failed_by(it));
+        let mut on_readings = self.requirements.iter().filter(|it| it.is_on_a_reading());
+        failing.any(|finding| finding.evidence.is_machines_doing())
+            || on_readings.any(|requirement| requirement.case(analysis).answer == Answer::Failed)
+    }
+
     fn rule_case(&self, rule: RuleId, analysis: &Analysis) -> CheckCase {
         let mut failures = Vec::new();
         for finding in &analysis.findings {

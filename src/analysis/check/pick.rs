@@ -14,7 +14,7 @@ pub(crate) enum Pick {
 
 impl Pick {
     /// A level to fail on takes in the worse ones.
-    pub(super) fn fails(self, finding: &Finding) -> bool {
+    pub(crate) fn fails(self, finding: &Finding) -> bool {
         match self {
             Pick::Rule(rule) => finding.rule_id() == rule,
             Pick::Level(level) => finding.level >= level,

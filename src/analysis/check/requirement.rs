@@ -54,6 +54,10 @@ impl FromStr for Requirement {
 }
 
 impl Requirement {
+    pub(super) fn is_on_a_reading(&self) -> bool {
+        matches!(self.quantity, Quantity::Reading(_))
+    }
+
     pub(super) fn case(&self, analysis: &Analysis) -> CheckCase {
         let (name, objections) = match &self.quantity {
             Quantity::Reading(reading) => (reading.name(), reading.test(self.bound, analysis)),

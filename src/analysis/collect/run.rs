@@ -117,6 +117,7 @@ impl RunTracker {
 
     fn place(&mut self, placement: Placement, ledgers: &mut Ledgers) {
         self.facts.overview.unix = placement.unix;
+        self.facts.earlier_s = placement.earlier_s;
         self.facts.is_timed = placement.is_timed;
         self.state.is_timed = placement.is_timed;
         self.timeline = Timeline::new(placement.bounds);

@@ -27,7 +27,12 @@ pub(super) fn obstacles(sides: Sides<Runs>) -> Vec<String> {
 
 /// A command that failed did not do its work, unless every run was meant to be stopped.
 fn failures(sides: Sides<Runs>) -> Vec<String> {
-    if sides.a.iter().chain(sides.b).all(|job| was_stopped(job)) {
+    if sides
+        .a
+        .iter()
+        .chain(sides.b)
+        .all(|job| was_stopped(job) && !job.was_aborted)
+    {
         return Vec::new();
     }
     let mut sentences = Vec::new();
@@ -50,6 +55,9 @@ fn was_stopped(job: &Analysis) -> bool {
 }
 
 fn failure(job: &Analysis) -> Option<String> {
+    if job.was_aborted {
+        return Some("was stopped by --abort-on".to_owned());
+    }
     if let Some(signal) = job.signal {
         return Some(format!("was killed by signal {signal}"));
     }
@@ -77,6 +85,9 @@ fn short_counts(side: Side, runs: Runs) -> Option<String> {
 }
 
 fn hole(side: Side, runs: Runs) -> Option<String> {
+    if let Some(job) = runs.iter().find(|job| job.running) {
+        return Some(format!("In {side}, {} is still running.", job.path));
+    }
     let job = runs.iter().find(|job| !job.is_window_whole)?;
     if let Some(finding) = worst_finding(runs, RuleId::Incomplete) {
         return Some(format!("In {side}: {}", finding.message));

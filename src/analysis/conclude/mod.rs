@@ -15,7 +15,7 @@ use super::result::{Analysis, GpuSummary, RunOverview, Verdict};
 use super::stats::tidy;
 use super::thresholds::Thresholds;
 use crate::align::{Outline, Stretch};
-use crate::format::{Account, FORMAT, Metric, MetricSet, SCOPE};
+use crate::format::{Account, EventKind, FORMAT, Metric, MetricSet, SCOPE};
 
 pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     let Ledgers {
@@ -36,6 +36,9 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     let samples = facts.runs.iter().map(|run| run.overview.samples).sum();
     let mut unknown_reasons = facts.account.doubts.clone();
     unknown_reasons.extend(doubts::unknown_reasons(&facts, &thresholds, samples));
+    let abort = facts.first_message(&[EventKind::Aborted]).cloned();
+    let was_aborted = abort.is_some();
+    unknown_reasons.extend(abort);
     if outline.selected_phase.is_some() && outline.late_marks.matter() {
         unknown_reasons.push(doubts::LATE_MARKS.to_owned());
     }
@@ -59,11 +62,13 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     let runs: Vec<RunOverview> = facts.runs.iter().map(|run| run.overview.clone()).collect();
     let deciding_run = deciding_run(&runs, &facts.account);
     let is_window_whole = is_window_whole(&facts, &findings);
+    let running = facts.runs.iter().any(|run| run.is_running);
     Analysis {
         format: FORMAT,
         path: runs.first().map(|run| run.path.clone()).unwrap_or_default(),
         verdict: verdict(&findings, &unknown_reasons),
-        complete: is_window_whole && are_files_whole(&facts),
+        complete: is_window_whole && are_files_whole(&facts) && !running,
+        running,
         unknown_reasons,
         findings,
         not_checked: judged.not_checked,
@@ -93,8 +98,15 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
         has_late_marks: outline.late_marks.matter(),
         is_window_whole,
         pace,
+        newest_s: newest_s(&facts.runs),
+        was_aborted,
         outlasts_window,
     }
+}
+
+fn newest_s(runs: &[RunFacts]) -> f64 {
+    let ends = runs.iter().filter_map(|run| Some(run.span?.to));
+    ends.fold(0.0, f64::max)
 }
 
 /// The run whose status is the job's: in its last attempt, the first that failed.

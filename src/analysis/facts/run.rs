@@ -21,6 +21,10 @@ pub(crate) struct RunFacts {
     pub(crate) damaged_file: String,
     /// It has a `run` line, and neither a `summary` nor a next part after it.
     pub(crate) lacks_end: bool,
+    /// Its recorder still writes to its last file.
+    pub(crate) is_running: bool,
+    /// How long it had run by the first sample that was read.
+    pub(crate) earlier_s: f64,
     /// The numbers of the first and the last part that were read.
     pub(crate) first_part: u64,
     pub(crate) last_part: u64,
@@ -61,6 +65,7 @@ impl RunFacts {
         self.last_part = part;
         self.lacks_end = true;
         self.continues = false;
+        self.is_running = false;
     }
 
     pub(crate) fn end_part(&mut self) {
@@ -88,7 +93,25 @@ impl RunFacts {
         all.skipped_lines += file.skipped_lines;
         all.short_sweeps += file.short_sweeps;
         all.is_cut |= file.is_cut;
+        all.follows_passed_parts |= file.follows_passed_parts;
         all.notes.extend(file.notes.iter().cloned());
+        if file.is_growing {
+            // Its next part may have just begun.
+            self.is_running = true;
+            self.lacks_end = false;
+            self.continues = false;
+        }
+    }
+
+    /// How long it or its job had run by its last sample.
+    pub(crate) fn age_s(&self) -> Option<f64> {
+        let span = self.span?;
+        let own_s = if self.is_ours() {
+            self.earlier_s + span.seconds()
+        } else {
+            0.0
+        };
+        Some(span.to.max(own_s))
     }
 
     /// It was written by gpu-record, not by another tool.
@@ -105,6 +128,11 @@ impl RunFacts {
     }
 
     pub(crate) fn lacks_parts(&self) -> bool {
-        self.first_part > 0 || self.skips_parts || self.continues
+        self.lacks_start() || self.skips_parts || self.continues
+    }
+
+    /// Earlier parts were not given, or `--keep` has deleted them.
+    pub(crate) fn lacks_start(&self) -> bool {
+        self.first_part > 0 && (self.view.reaches_start || !self.condition.follows_passed_parts)
     }
 }

@@ -1,7 +1,8 @@
 //! Evidence from the clock itself, or the link, that a GPU ran slowly.
 
+use super::calendar::Calendar;
 use super::harm::Harm;
-use crate::text::{clause, duration, join_known, offset, percent, watts};
+use crate::text::{clause, duration, join_known, percent, watts};
 
 /// Means over a stretch of busy time.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +27,7 @@ impl ClockDrift {
         1.0 - self.after.clock_mhz / self.before.clock_mhz
     }
 
-    pub(super) fn message(&self, gpu: &str) -> String {
+    pub(super) fn message(&self, gpu: &str, calendar: Calendar) -> String {
         let ending = self
             .after
             .temperature_c
@@ -35,7 +36,7 @@ impl ClockDrift {
             "{gpu} lost {} of its clock after {}, from {:.0} to {:.0} MHz, while its power fell \
              from {} to {}{}. {} Warm it up before measuring, or check its cooling.",
             percent(self.loss()),
-            offset(self.since),
+            calendar.at(self.since),
             self.before.clock_mhz,
             self.after.clock_mhz,
             watts(self.before.power_mw),
@@ -74,7 +75,7 @@ impl Expected {
 }
 
 impl LowClock {
-    pub(super) fn message(&self, gpu: &str) -> String {
+    pub(super) fn message(&self, gpu: &str, calendar: Calendar) -> String {
         let against = match self.expected {
             Expected::Own(own) => format!("against {own:.0} otherwise"),
             Expected::OfAnyGpu(_) => "far under what any GPU works at".to_owned(),
@@ -90,7 +91,7 @@ impl LowClock {
             "{gpu} worked for {} from {} at {:.0} MHz, {against}. {} Look for a leftover clock \
              lock, a weak power supply or a faulty card.",
             duration(self.seconds),
-            offset(self.since),
+            calendar.at(self.since),
             self.clock_mhz,
             harm,
         )
@@ -109,12 +110,12 @@ pub(crate) struct Hot {
 }
 
 impl Hot {
-    pub(super) fn message(&self, gpu: &str) -> String {
+    pub(super) fn message(&self, gpu: &str, calendar: Calendar) -> String {
         format!(
             "{gpu} was busy for {} from {} at up to {} °C and {:.0} MHz, only {} of its top {:.0}, \
              so heat may have slowed it. {} Check its cooling.",
             duration(self.seconds),
-            offset(self.since),
+            calendar.at(self.since),
             self.hottest_c,
             self.clock_mhz,
             percent(self.clock_mhz / self.top_mhz),
@@ -153,7 +154,7 @@ pub(crate) struct SlowLink {
 }
 
 impl SlowLink {
-    pub(super) fn message(&self, gpu: &str) -> String {
+    pub(super) fn message(&self, gpu: &str, calendar: Calendar) -> String {
         let against = if self.has_fallen {
             "down from"
         } else {
@@ -163,7 +164,7 @@ impl SlowLink {
             "{gpu} was busy for {} from {} with its PCIe link at {}, {against} {}. If it waits \
              for transfers, that can have cost up to {} of its throughput. Check its slot and riser.",
             duration(self.seconds),
-            offset(self.since),
+            calendar.at(self.since),
             self.worst.in_words(),
             self.best.in_words(),
             percent(self.harm.0),

@@ -1,5 +1,6 @@
 //! Every kind of evidence, with its rule and its wording.
 
+use super::calendar::Calendar;
 use super::clocks::{ClockDrift, Hot, LowClock, SlowLink, Straggler};
 use super::faults::{Faults, Stall};
 use super::gaps::Gaps;
@@ -9,6 +10,7 @@ use super::rule_id::RuleId;
 use super::sensors::Sensors;
 use super::throttling::{HardwareSlowdown, Heat, HeatKind, LimitMoved, PowerCap};
 use super::usage::{FullMemory, Idle, Stranger, UnlistedMemory};
+use super::xid::Gravity;
 use crate::text::clause;
 
 #[derive(Clone, Debug)]
@@ -55,6 +57,31 @@ impl Evidence {
             Evidence::Gpu(evidence) => evidence.rule(),
             Evidence::Host(evidence) => evidence.rule(),
         }
+    }
+
+    fn fault_gravity(&self) -> Option<Gravity> {
+        match self {
+            Evidence::Gpu(GpuEvidence::Faults(faults))
+            | Evidence::Host(HostEvidence::Faults(faults)) => Some(faults.gravity()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_hardware_fault(&self) -> bool {
+        self.fault_gravity() == Some(Gravity::Hardware)
+    }
+
+    pub(crate) fn is_harmless_heat(&self) -> bool {
+        matches!(self, Evidence::Gpu(GpuEvidence::Heat(heat)) if heat.kind != HeatKind::Slowed)
+    }
+
+    /// False for what the job brings on itself, and would again. A collective hangs by chance.
+    pub(crate) fn is_machines_doing(&self) -> bool {
+        let is_the_jobs = matches!(
+            self.rule(),
+            RuleId::Oom | RuleId::MemoryPressure | RuleId::IdleGpu
+        );
+        !is_the_jobs && self.fault_gravity() != Some(Gravity::Program)
     }
 
     /// What it can have cost. `None` where that is not known.
@@ -105,23 +132,23 @@ impl GpuEvidence {
     }
 
     /// `gpu` is its name, such as `GPU 3 on node7`.
-    pub(crate) fn message(&self, gpu: &str) -> String {
+    pub(crate) fn message(&self, gpu: &str, calendar: Calendar) -> String {
         match self {
-            Self::Faults(evidence) => evidence.message(gpu),
-            Self::Heat(evidence) => evidence.message(gpu),
-            Self::HardwareSlowdown(evidence) => evidence.message(gpu),
-            Self::Stranger(evidence) => evidence.message(gpu),
+            Self::Faults(evidence) => evidence.message(gpu, calendar),
+            Self::Heat(evidence) => evidence.message(gpu, calendar),
+            Self::HardwareSlowdown(evidence) => evidence.message(gpu, calendar),
+            Self::Stranger(evidence) => evidence.message(gpu, calendar),
             Self::UnlistedMemory(evidence) => evidence.message(gpu),
-            Self::Stall(evidence) => evidence.message(gpu),
+            Self::Stall(evidence) => evidence.message(gpu, calendar),
             Self::Straggler(evidence) => evidence.message(gpu),
-            Self::ClockDrift(evidence) => evidence.message(gpu),
-            Self::LowClock(evidence) => evidence.message(gpu),
-            Self::Hot(evidence) => evidence.message(gpu),
-            Self::SlowLink(evidence) => evidence.message(gpu),
-            Self::LimitMoved(evidence) => evidence.message(gpu),
+            Self::ClockDrift(evidence) => evidence.message(gpu, calendar),
+            Self::LowClock(evidence) => evidence.message(gpu, calendar),
+            Self::Hot(evidence) => evidence.message(gpu, calendar),
+            Self::SlowLink(evidence) => evidence.message(gpu, calendar),
+            Self::LimitMoved(evidence) => evidence.message(gpu, calendar),
             Self::Sensors(evidence) => evidence.message(gpu),
             Self::PowerCap(evidence) => evidence.message(gpu),
-            Self::FullMemory(evidence) => evidence.message(gpu),
+            Self::FullMemory(evidence) => evidence.message(gpu, calendar),
             Self::Idle(evidence) => evidence.message(gpu),
         }
     }
@@ -139,15 +166,17 @@ impl HostEvidence {
     }
 
     /// `host` is its name, if the job has several.
-    pub(crate) fn message(&self, host: Option<&str>) -> String {
+    pub(crate) fn message(&self, host: Option<&str>, calendar: Calendar) -> String {
         match self {
-            Self::Faults(evidence) => evidence.message(&format!("A GPU{}", clause(" on ", host))),
-            Self::OomKill(evidence) => evidence.message(host),
+            Self::Faults(evidence) => {
+                evidence.message(&format!("A GPU{}", clause(" on ", host)), calendar)
+            }
+            Self::OomKill(evidence) => evidence.message(host, calendar),
             Self::MachineOutOfMemory(evidence) => evidence.message(host),
             Self::Contention(evidence) => evidence.message(host),
             Self::MachineStalls(evidence) => evidence.message(host),
             Self::NotIdle(evidence) => evidence.message(host),
-            Self::Gaps(evidence) => evidence.message(host),
+            Self::Gaps(evidence) => evidence.message(host, calendar),
         }
     }
 }

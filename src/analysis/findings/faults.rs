@@ -1,8 +1,9 @@
 //! Evidence that a GPU failed or hung.
 
+use super::calendar::Calendar;
 use super::xid::{Gravity, catalog};
 use crate::format::Recovery;
-use crate::text::{clause, count, duration, offset, watts};
+use crate::text::{count, duration, watts};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fault {
@@ -53,12 +54,12 @@ impl Faults {
         gravities.max().unwrap_or(Gravity::Program)
     }
 
-    pub(super) fn message(&self, gpu: &str) -> String {
+    pub(super) fn message(&self, gpu: &str, calendar: Calendar) -> String {
         let faults: Vec<String> = self.faults.iter().map(|fault| fault.in_words()).collect();
         format!(
             "{gpu} {} at {}. {}",
             faults.join(" and "),
-            offset(self.time),
+            calendar.at(self.time),
             self.gravity().advice()
         )
     }
@@ -75,7 +76,7 @@ pub(crate) struct Stall {
 }
 
 impl Stall {
-    pub(super) fn message(&self, gpu: &str) -> String {
+    pub(super) fn message(&self, gpu: &str, calendar: Calendar) -> String {
         let memory = if self.is_memory_quiet {
             ", with no memory traffic"
         } else {
@@ -85,7 +86,7 @@ impl Stall {
             "{gpu} showed full utilization for {}{} at only {}{memory}. That is how a hung \
              collective looks; see whether the job made progress.",
             duration(self.seconds),
-            clause(" from ", self.since.map(offset)),
+            calendar.clause(" from ", self.since),
             watts(self.power_mw),
         )
     }

@@ -1,5 +1,6 @@
 //! Evidence that part of a recording is missing.
 
+use super::calendar::{Calendar, date};
 use crate::text::{clause, count, duration, offset, percent};
 
 const MOST_LISTED: usize = 5;
@@ -36,6 +37,12 @@ pub(crate) enum Flaw {
         missing: u64,
         counted: u64,
     },
+    StartIsGone {
+        run: Option<String>,
+        missing_s: f64,
+        left_s: f64,
+        first_unix: Option<f64>,
+    },
     SomePartsOnly {
         run: Option<String>,
     },
@@ -67,7 +74,7 @@ pub(crate) struct Trouble {
 }
 
 impl Gaps {
-    pub(super) fn message(&self, host: Option<&str>) -> String {
+    pub(super) fn message(&self, host: Option<&str>, calendar: Calendar) -> String {
         let mut all = Vec::from_iter(self.serious.iter().chain(&self.minor));
         let is_window_whole = all.is_empty();
         if is_window_whole {
@@ -76,7 +83,7 @@ impl Gaps {
         let mut listed: Vec<String> = all
             .iter()
             .take(MOST_LISTED)
-            .map(|flaw| flaw.in_words())
+            .map(|flaw| flaw.in_words(calendar))
             .collect();
         let unlisted = all.len() - listed.len();
         if unlisted > 0 {
@@ -98,7 +105,7 @@ impl Gaps {
 }
 
 impl Flaw {
-    fn in_words(&self) -> String {
+    fn in_words(&self, calendar: Calendar) -> String {
         match self {
             Flaw::NoEnd {
                 run,
@@ -109,7 +116,7 @@ impl Flaw {
                     "{} ends {} without a summary line, {}",
                     it(run),
                     when(*last_sample),
-                    why(last_trouble.as_ref())
+                    why(last_trouble.as_ref(), calendar)
                 )
             }
             Flaw::DamagedLines {
@@ -141,6 +148,20 @@ impl Flaw {
                     it(run)
                 )
             }
+            Flaw::StartIsGone {
+                run,
+                missing_s,
+                left_s,
+                first_unix,
+            } => format!(
+                "{} holds {} of a rotated run{}{}. The {} before that are in parts that were not \
+                 given, or that --keep has deleted",
+                it(run),
+                duration(*left_s),
+                clause(", from ", first_unix.and_then(date)),
+                clause(" to ", first_unix.and_then(|unix| date(unix + left_s))),
+                duration(*missing_s)
+            ),
             Flaw::SomePartsOnly { run } => format!(
                 "{} is only some parts of a rotated run; name its live file or their folder to read \
                  all that are kept",
@@ -158,7 +179,7 @@ impl Flaw {
                 duration(*seconds),
                 percent(*share),
                 count(*holes, "gap"),
-                offset(*since)
+                calendar.at(*since)
             ),
             Flaw::TimeRunsBack => "its times run backwards".to_owned(),
             Flaw::DroppedTicks(ticks) => format!("{} could not be written", count(*ticks, "tick")),
@@ -182,9 +203,11 @@ fn when(last_sample: Option<LastSample>) -> String {
     }
 }
 
-fn why(last_trouble: Option<&Trouble>) -> String {
+fn why(last_trouble: Option<&Trouble>, calendar: Calendar) -> String {
     match last_trouble {
-        Some(Trouble { time, message }) => format!("after this at {}: {message}", offset(*time)),
-        None => "so it was killed or is still running".to_owned(),
+        Some(Trouble { time, message }) => {
+            format!("after this at {}: {message}", calendar.at(*time))
+        }
+        None => "so its recorder was killed or is stuck, or this is a copy".to_owned(),
     }
 }

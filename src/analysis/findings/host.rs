@@ -1,6 +1,7 @@
 //! Evidence that the host got in the job's way.
 
-use crate::text::{clause, count, duration, offset, percent};
+use super::calendar::Calendar;
+use crate::text::{clause, count, duration, percent};
 
 /// Of a process in the job's cgroup.
 #[derive(Clone, Debug)]
@@ -10,12 +11,12 @@ pub(crate) struct OomKill {
 }
 
 impl OomKill {
-    pub(super) fn message(&self, host: Option<&str>) -> String {
+    pub(super) fn message(&self, host: Option<&str>, calendar: Calendar) -> String {
         format!(
             "The kernel killed a process of the job{}{} for lack of memory. Raise the memory \
              limit, or use less.",
             clause(" on ", host),
-            clause(" at ", self.time.map(offset)),
+            calendar.clause(" at ", self.time),
         )
     }
 }

@@ -1,5 +1,6 @@
 //! What the rules find. A finding holds its evidence as numbers, and its sentence is made from them.
 
+mod calendar;
 pub(super) mod clocks;
 mod evidence;
 pub(super) mod faults;
@@ -14,6 +15,7 @@ pub(super) mod throttling;
 pub(super) mod usage;
 pub(super) mod xid;
 
+pub(super) use calendar::Calendar;
 pub(super) use evidence::{Evidence, GpuEvidence, HostEvidence};
 pub use finding::{Finding, NotChecked};
 pub(super) use harm::Harm;

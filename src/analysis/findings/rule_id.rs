@@ -24,6 +24,18 @@ pub(crate) enum RuleId {
 }
 
 impl RuleId {
+    /// Of something that happened, and not of a state that can pass.
+    pub(crate) fn is_about_an_event(self) -> bool {
+        matches!(
+            self,
+            RuleId::GpuError
+                | RuleId::Oom
+                | RuleId::SettingsChanged
+                | RuleId::NotIdle
+                | RuleId::Incomplete
+        )
+    }
+
     /// Frozen: scripts name it.
     pub(crate) fn name(self) -> &'static str {
         match self {

@@ -1,7 +1,8 @@
 //! Evidence that the driver held a GPU's clock down, and for what.
 
+use super::calendar::Calendar;
 use super::harm::{Harm, in_percent};
-use crate::text::{clause, duration, offset, percent, watts};
+use crate::text::{clause, duration, percent, watts};
 
 /// Time held back by one cause.
 #[derive(Clone, Copy, Debug)]
@@ -16,14 +17,14 @@ pub(crate) struct Throttling {
 
 impl Throttling {
     /// `for 42s from 02:51 (12 % of its work)`.
-    fn in_words(&self) -> String {
+    fn in_words(&self, calendar: Calendar) -> String {
         if self.is_only_sample {
             return "in its only sample under load".to_owned();
         }
         if self.seconds == 0.0 {
             return "in its first sample".to_owned();
         }
-        let since = clause(" from ", self.since.map(offset));
+        let since = calendar.clause(" from ", self.since);
         format!(
             "for {}{since} ({} of its work)",
             duration(self.seconds),
@@ -70,8 +71,8 @@ impl UsualClock {
 }
 
 impl Heat {
-    pub(super) fn message(&self, gpu: &str) -> String {
-        let throttling = self.throttling.in_words();
+    pub(super) fn message(&self, gpu: &str, calendar: Calendar) -> String {
+        let throttling = self.throttling.in_words(calendar);
         let clocks = clause(": ", self.clocks());
         let hottest = self.hottest_c.map(|celsius| format!("{celsius} °C"));
         let evidence = format!("{throttling}{clocks}{}", clause(", at up to ", hottest));
@@ -114,11 +115,11 @@ impl HardwareSlowdown {
         Harm(self.throttling.share)
     }
 
-    pub(super) fn message(&self, gpu: &str) -> String {
+    pub(super) fn message(&self, gpu: &str, calendar: Calendar) -> String {
         format!(
             "{gpu} was slowed by its hardware or a power brake {}, which halves its clock or \
              worse. Check its power supply and cables.",
-            self.throttling.in_words()
+            self.throttling.in_words(calendar)
         )
     }
 }
@@ -200,12 +201,12 @@ pub(crate) enum MoveKind {
 }
 
 impl LimitMoved {
-    pub(super) fn message(&self, gpu: &str) -> String {
+    pub(super) fn message(&self, gpu: &str, calendar: Calendar) -> String {
         let first_move = format!(
             "{gpu} had its power limit moved from {} to {} at {}",
             watts(self.from_mw),
             watts(self.to_mw),
-            offset(self.time),
+            calendar.at(self.time),
         );
         match self.kind {
             MoveKind::Felt => {

@@ -1,7 +1,8 @@
 //! Evidence of who used a GPU and its memory, or that nobody did.
 
+use super::calendar::Calendar;
 use super::harm::Harm;
-use crate::text::{bytes, clause, duration, offset, percent};
+use crate::text::{bytes, duration, percent};
 
 /// Somebody else's process.
 #[derive(Clone, Debug)]
@@ -47,16 +48,18 @@ impl Stranger {
         }
     }
 
-    pub(super) fn message(&self, gpu: &str) -> String {
+    pub(super) fn message(&self, gpu: &str, calendar: Calendar) -> String {
         let others = match self.others {
             0 => String::new(),
             others => format!(" (and {others} more)"),
         };
         let advice = match self.contact {
-            Contact::BesideOurs => "Run again alone, or adopt it with --own-pid if it is yours.",
+            Contact::BesideOurs => {
+                "Run again alone, or adopt it with --own-pid or --own-container if it is yours."
+            }
             Contact::AtAnotherTime => {
                 "Nothing of ours ran beside it. If it is the server under test, adopt it with \
-                 --own-pid."
+                 --own-pid or --own-container."
             }
             Contact::InAnotherMigInstance => "MIG keeps it apart, but its energy is counted.",
         };
@@ -69,13 +72,13 @@ impl Stranger {
         format!(
             "{gpu} was also used by {}{others}, which {}. {harm}{advice}",
             self.process,
-            self.deed.in_words()
+            self.deed.in_words(calendar)
         )
     }
 }
 
 impl Deed {
-    fn in_words(self) -> String {
+    fn in_words(self, calendar: Calendar) -> String {
         match self {
             Deed::Computed {
                 seconds,
@@ -83,7 +86,7 @@ impl Deed {
                 busiest_pct,
                 ..
             } => {
-                let since = clause(" from ", since.map(offset));
+                let since = calendar.clause(" from ", since);
                 format!(
                     "computed for {}{since} at up to {busiest_pct} %",
                     duration(seconds)
@@ -150,12 +153,12 @@ pub(crate) struct FullMemory {
 }
 
 impl FullMemory {
-    pub(super) fn message(&self, gpu: &str) -> String {
+    pub(super) fn message(&self, gpu: &str, calendar: Calendar) -> String {
         format!(
             "{gpu} had {} of its memory in use at {}. Unless the job reserves that on purpose, \
              allocations may slow down or fail.",
             percent(self.share),
-            offset(self.time),
+            calendar.at(self.time),
         )
     }
 }

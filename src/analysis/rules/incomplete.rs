@@ -218,7 +218,17 @@ impl Audit<'_> {
                 self.weigh(flaw, part, part + run.overview.samples as f64, MISSING_PCT);
             }
         }
-        if run.lacks_parts() {
+        if run.lacks_start()
+            && let Some(span) = run.span
+        {
+            self.gaps.minor.push(Flaw::StartIsGone {
+                run: self.name_of(run),
+                missing_s: run.earlier_s,
+                left_s: span.seconds(),
+                first_unix: run.overview.unix,
+            });
+        }
+        if run.skips_parts || run.continues {
             self.gaps.minor.push(Flaw::SomePartsOnly {
                 run: self.name_of(run),
             });

@@ -1,9 +1,9 @@
 //! What a rule judges by, and how it says what it found.
 
 use crate::align::HostId;
-use crate::analysis::facts::{Facts, Gpu, Seen};
+use crate::analysis::facts::{Facts, Gpu, RunFacts, Seen};
 use crate::analysis::findings::{
-    Evidence, Finding, GpuEvidence, HostEvidence, Level, NotChecked, RuleId,
+    Calendar, Evidence, Finding, GpuEvidence, HostEvidence, Level, NotChecked, RuleId,
 };
 use crate::analysis::stats::tidy;
 use crate::analysis::thresholds::Thresholds;
@@ -42,7 +42,7 @@ impl<'a> Judgement<'a> {
     }
 
     pub(super) fn on_gpu(&mut self, gpu: &Gpu, level: Level, seen: Seen, evidence: GpuEvidence) {
-        let message = evidence.message(&self.facts.label(gpu));
+        let message = evidence.message(&self.facts.label(gpu), self.calendar(gpu.host));
         let mut finding = self.finding(gpu.host, level, seen, message, Evidence::Gpu(evidence));
         finding.gpu_index = Some(gpu.device.gpu_index);
         finding.gpu_uuid.clone_from(&gpu.device.gpu_uuid);
@@ -57,9 +57,14 @@ impl<'a> Judgement<'a> {
         seen: Seen,
         evidence: HostEvidence,
     ) {
-        let message = evidence.message(self.facts.host_among_several(host));
+        let message = evidence.message(self.facts.host_among_several(host), self.calendar(host));
         let finding = self.finding(host, level, seen, message, Evidence::Host(evidence));
         self.judged.findings.push(finding);
+    }
+
+    fn calendar(&self, host: HostId) -> Calendar {
+        let ages = self.facts.runs.iter().filter_map(RunFacts::age_s);
+        Calendar::new(self.facts.unix_at(host, 0.0), ages.fold(0.0, f64::max))
     }
 
     fn finding(

@@ -10,7 +10,7 @@ mod run;
 mod verdict;
 
 pub(crate) use self::detail::Detail;
-pub(super) use self::verdict::verdict;
+pub(super) use self::verdict::{so_far, verdict};
 use super::document::Document;
 use crate::analysis::Analysis;
 

@@ -30,12 +30,13 @@ pub(in crate::render) fn verdict(analysis: &Analysis, detail: Detail) -> Documen
     items.extend(minor);
 
     let mut document = lead(analysis);
-    document.headline(headline(analysis.verdict));
+    document.headline(headline(analysis));
     document.items(items);
     document
 }
 
-fn headline(verdict: Verdict) -> Headline {
+fn headline(analysis: &Analysis) -> Headline {
+    let verdict = analysis.verdict;
     let text = match verdict {
         Verdict::Clean => "Nothing was found that would distort the result.",
         Verdict::Unknown => "Too little was seen to say whether the result can be trusted.",
@@ -46,7 +47,16 @@ fn headline(verdict: Verdict) -> Headline {
         subject: "Verdict",
         answer: verdict.to_string(),
         tone: verdict.into(),
-        text: text.to_owned(),
+        text: format!("{text}{}", so_far(analysis)),
+    }
+}
+
+/// What to add to an answer.
+pub(in crate::render) fn so_far(analysis: &Analysis) -> &'static str {
+    if analysis.running {
+        " It is still running, so this is the answer so far."
+    } else {
+        ""
     }
 }
 

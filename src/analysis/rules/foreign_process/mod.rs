@@ -134,9 +134,9 @@ impl ForeignProcessRule {
                 "the listed processes do not explain the memory in use on {gpu}"
             ));
         }
-        if self.gpus.iter().any(|users| users.has_unknown) {
-            let reason =
-                "some processes could not be told from ours (no command, a container, or MPS)";
+        if self.gpus.iter().any(Users::has_unknown) {
+            let reason = "some processes could not be told from ours (no command, a container, or MPS). Name a \
+                 container of the job with --own-container";
             return Some(reason.into());
         }
         None

@@ -1,7 +1,7 @@
 //! Who was on one GPU.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::neighbour::{Limits, Neighbour, Scene};
 use super::unlisted::Unlisted;
@@ -31,7 +31,9 @@ pub(super) struct Users {
     pub(super) ours: Vec<Pid>,
     /// When any of those was here.
     ours_seen: Seen,
-    pub(super) has_unknown: bool,
+    /// Those whose owner is not known yet. A container is claimed a moment after it is first seen.
+    unknown: BTreeSet<u32>,
+    has_more_unknown: bool,
     /// The driver gives utilization by process, so one without any is idle.
     has_utilization: bool,
     /// By pid.
@@ -65,6 +67,10 @@ impl Users {
         }
     }
 
+    pub(super) fn has_unknown(&self) -> bool {
+        self.has_more_unknown || !self.unknown.is_empty()
+    }
+
     fn follow_ours(&mut self, process: &GpuProcess, list: &ProcessList) {
         let pid = Pid {
             host: list.host,
@@ -77,7 +83,13 @@ impl Users {
             }
             self.ours.push(pid);
         }
-        self.has_unknown |= process.owner == Owner::Unknown;
+        if process.owner == Owner::Own {
+            self.unknown.remove(&process.pid);
+        } else if self.unknown.len() < MOST_OURS {
+            self.unknown.insert(process.pid);
+        } else {
+            self.has_more_unknown = true;
+        }
         if list.is_in_window {
             self.ours_seen.include(list.stretch());
         }
