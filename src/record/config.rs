@@ -51,6 +51,7 @@ pub(crate) fn wrapped_job(has_command: bool, adopted: Vec<u32>) -> JobProcesses 
         under_wrapper: true,
         has_command,
         adopted,
+        ..JobProcesses::default()
     }
 }
 

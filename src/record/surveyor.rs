@@ -12,7 +12,7 @@ use crate::Error;
 use crate::format::{EventKind, GpuSelector, List, Sample};
 use crate::format::{GpuStatus, Snapshot};
 use crate::sources::Options;
-use crate::sources::host::Owners;
+use crate::sources::host::{Containers, Owners};
 
 /// These cost no reading, but whoever looks at a GPU wants to know of them.
 const FAULTS: [EventKind; 2] = [EventKind::GpuLost, EventKind::GpuNeedsRecovery];
@@ -20,6 +20,7 @@ const FAULTS: [EventKind; 2] = [EventKind::GpuLost, EventKind::GpuNeedsRecovery]
 pub(super) struct Surveyor {
     fleet: Fleet,
     owners: Owners,
+    containers: Containers,
     journal: Journal,
 }
 
@@ -54,6 +55,7 @@ impl Surveyor {
         Ok(Surveyor {
             fleet,
             owners: Owners::new(&this_process()),
+            containers: Containers::new(sources, &this_process()),
             journal,
         })
     }
@@ -98,7 +100,8 @@ impl Surveyor {
             let mut sample = samples.next_if(is_its).unwrap_or_else(|| gpu.blank());
             if let List::Of(processes) = &mut sample.processes {
                 let before_launch = false;
-                self.owners.assign(processes, before_launch);
+                self.owners
+                    .assign(processes, before_launch, &mut self.containers);
             }
             sample.unix = Some(now.unix + sample.late_s);
             statuses.push(GpuStatus {

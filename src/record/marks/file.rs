@@ -11,6 +11,7 @@ use super::outer::Outer;
 use super::private::{self, PrivateFolder};
 use super::room::Room;
 use super::watch::{Wait, Watch};
+use crate::files::owner;
 use crate::read::{Glance, glance};
 use crate::record::file::{appending, is_at, is_ours};
 use crate::record::handover::MarksProgress;
@@ -49,7 +50,12 @@ impl MarksFile {
 
     /// Lines that are already there belong to an earlier run.
     pub(crate) fn named(path: &Path, progress: &'static MarksProgress) -> io::Result<MarksFile> {
-        let mut file = appending(MODE).create(true).open(path)?;
+        let mut file = match appending(MODE).create_new(true).open(path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                appending(MODE).open(path)?
+            }
+            made => made.inspect(owner::give)?,
+        };
         let found = file.metadata()?;
         if !is_ours(&found) {
             return Err(io::Error::other("it must be a plain file of your own"));

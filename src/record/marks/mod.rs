@@ -7,6 +7,7 @@ mod lines;
 mod outer;
 mod private;
 mod room;
+mod sandboxes;
 mod watch;
 
 pub(crate) use self::append::{VARIABLE, append, stamped};

@@ -13,12 +13,14 @@ use std::time::Duration;
 use nix::unistd::geteuid;
 
 use super::room::{AT_FIRST_BYTES, Room};
+use super::sandboxes::may_hide_temporary_folder;
 use crate::files::lock;
 
 const FOLDER_PREFIX: &str = ".gpu-record-marks-";
 const RANDOM_CHARACTERS: usize = 16;
+const SHARED_MEMORY: &str = "/dev/shm";
 /// For when the temporary folder is full, read-only or closed to the job.
-const SPARE_PLACES: [&str; 2] = ["/dev/shm", "/tmp"];
+const SPARE_PLACES: [&str; 2] = [SHARED_MEMORY, "/tmp"];
 /// A younger folder may be just being made, and not locked yet.
 const LOCKED_WITHIN: Duration = Duration::from_millis(250);
 /// A crowded temporary folder is not searched to its end.
@@ -39,6 +41,9 @@ pub(super) struct Created {
 pub(super) fn create() -> io::Result<Created> {
     let mut places = vec![std::env::temp_dir()];
     places.extend(SPARE_PLACES.map(PathBuf::from));
+    if may_hide_temporary_folder() {
+        places.insert(0, SHARED_MEMORY.into());
+    }
     if geteuid().is_root() {
         places.sort_by_cached_key(|place| !can_all_enter(place));
     }

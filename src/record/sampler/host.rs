@@ -6,7 +6,7 @@ use crate::format::{Event, EventKind, Metric, Readings};
 use crate::record::counters::Counters;
 use crate::record::journal::Journal;
 use crate::sources::Sweep;
-use crate::sources::host::Host;
+use crate::sources::host::{Containers, Host};
 use crate::text;
 
 pub(super) struct HostReader {
@@ -22,11 +22,18 @@ impl HostReader {
         HostReader { host, counters }
     }
 
+    pub(super) fn containers(&mut self) -> &mut Containers {
+        &mut self.host.containers
+    }
+
     /// A `thorough` reading, at either end of the run, leaves out nothing for its cost.
     pub(super) fn read(&mut self, thorough: bool, now: Instant, journal: &mut Journal) -> Readings {
         let mut sweep = Sweep::new(thorough, None);
         let mut readings = self.host.read(&mut sweep);
         journal.charge(&sweep.spent);
+        for event in self.host.containers.events.drain(..) {
+            journal.note(event);
+        }
         self.report_failures(&readings, journal);
         let kills_before = self.counters.total(Metric::CgroupOomKills);
         self.counters.settle(&mut readings, now, journal);

@@ -73,6 +73,9 @@ impl Instruments {
         let opened = Instant::now();
         self.fleet.ask(round, journal);
         let thorough = matches!(round, Round::Start | Round::End);
+        if round == Round::End {
+            self.host.containers().give_up();
+        }
         let host = self.host.read(thorough, at.instant, journal);
         OpenTick {
             round,
@@ -111,10 +114,12 @@ impl Instruments {
     }
 
     pub(super) fn assign_owners(&mut self, samples: &mut [Sample], before_launch: bool) {
+        let containers = self.host.containers();
+        containers.catch_up();
         let mut was_listed = false;
         for sample in samples {
             if let List::Of(processes) = &mut sample.processes {
-                self.owners.assign(processes, before_launch);
+                self.owners.assign(processes, before_launch, containers);
                 was_listed = true;
             }
         }

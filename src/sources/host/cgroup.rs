@@ -1,18 +1,20 @@
-//! The limits and counters of our cgroup, version 1 or 2. Both can be mounted at once.
+//! The limits and counters of a cgroup, version 1 or 2. Both can be mounted at once.
 
 mod lineage;
 mod quota;
+mod several;
 mod throttling;
 
 use std::path::Path;
 
 use self::lineage::Lineage;
 use self::quota::Quota;
+pub(super) use self::several::Cgroups;
 use self::throttling::Throttling;
+use super::containers::Membership;
 use super::metric_file::{MetricFile, Parse, oom_kills, stall_ms};
 use crate::format::{Metric, Readings};
-use crate::sources::kernel_file::{number, text};
-use crate::sources::options::Options;
+use crate::sources::kernel_file::number;
 
 /// Version 1 writes "no limit" as a number near 2^63.
 const UNLIMITED_FROM: u64 = 1 << 60;
@@ -32,12 +34,12 @@ struct MemoryLimit<'a> {
 }
 
 impl Cgroup {
-    pub(super) fn find(options: &Options) -> Cgroup {
-        let membership = text(options.procfs.join("self/cgroup")).unwrap_or_default();
-        let mount = options.sysfs.join("fs/cgroup");
-        let cpu = Lineage::of_controller(&membership, &mount, "cpu");
-        let memory = Lineage::of_controller(&membership, &mount, "memory");
-        let unified = Lineage::unified(&membership, &mount);
+    pub(super) fn find(membership: &Membership, sysfs: &Path) -> Cgroup {
+        let membership = &membership.0;
+        let mount = sysfs.join("fs/cgroup");
+        let cpu = Lineage::of_controller(membership, &mount, "cpu");
+        let memory = Lineage::of_controller(membership, &mount, "memory");
+        let unified = Lineage::unified(membership, &mount);
 
         let quotas = Quota::all(&cpu.groups);
         let memory_limit = tightest_memory_limit(&memory);

@@ -1,5 +1,6 @@
 //! Which processes are the job's.
 
+use super::containers::CgroupPath;
 use super::process::Stat;
 
 /// The job is some processes, its roots, with all their descendants.
@@ -11,6 +12,9 @@ pub(crate) struct JobProcesses {
     pub(crate) has_command: bool,
     /// These and their descendants are the job too.
     pub(crate) adopted: Vec<u32>,
+    /// So is all that runs in these.
+    pub(crate) containers: Vec<String>,
+    pub(crate) cgroups: Vec<CgroupPath>,
 }
 
 // `us` is our own process as /proc shows it, whose pids may be another namespace's than ours.
@@ -37,8 +41,12 @@ impl JobProcesses {
         }
     }
 
+    pub(super) fn names_cgroups(&self) -> bool {
+        !self.containers.is_empty() || !self.cgroups.is_empty()
+    }
+
     /// All of it descends from a command, so none of it runs before that is launched.
     pub(super) fn starts_at_launch(&self) -> bool {
-        self.has_command && self.adopted.is_empty()
+        self.has_command && self.adopted.is_empty() && !self.names_cgroups()
     }
 }

@@ -1,6 +1,7 @@
 //! The host: CPU, memory, pressure stalls, our cgroup and the job's processes.
 
 mod cgroup;
+mod containers;
 mod cpu;
 mod identity;
 mod job;
@@ -12,7 +13,11 @@ mod process;
 mod tree;
 mod units;
 
-use self::cgroup::Cgroup;
+use std::path::PathBuf;
+
+use self::cgroup::{Cgroup, Cgroups};
+use self::containers::Membership;
+pub(crate) use self::containers::{CgroupPath, Containers};
 use self::cpu::Cpu;
 pub(crate) use self::identity::name;
 pub(crate) use self::job::JobProcesses;
@@ -31,7 +36,9 @@ pub(crate) struct Host {
     cpu: Cpu,
     memory: Memory,
     pressure: Pressure,
-    cgroup: Cgroup,
+    sysfs: PathBuf,
+    cgroups: Cgroups,
+    pub(crate) containers: Containers,
     /// `None` if there is no job, or its group is switched off.
     tree: Option<Tree>,
 }
@@ -47,15 +54,20 @@ impl Host {
             cpu: Cpu::open(&options.procfs),
             memory: Memory::open(&options.procfs),
             pressure: Pressure::open(&options.procfs),
-            cgroup: Cgroup::find(options),
+            sysfs: options.sysfs.clone(),
+            cgroups: Cgroups::new(Cgroup::find(
+                &Membership::of(&options.procfs, "self"),
+                &options.sysfs,
+            )),
+            containers: Containers::new(options, job),
             tree,
         }
     }
 
     pub(crate) fn describe(&mut self, options: &Options) -> HostInfo {
         HostInfo {
-            cgroup_cpu_limit_cores: self.cgroup.cpu_limit_cores,
-            cgroup_memory_limit_bytes: self.cgroup.memory_limit_bytes,
+            cgroup_cpu_limit_cores: self.cgroups.own.cpu_limit_cores,
+            cgroup_memory_limit_bytes: self.cgroups.own.memory_limit_bytes,
             ..identity::describe(&options.procfs, &mut self.memory)
         }
     }
@@ -65,14 +77,21 @@ impl Host {
         let mut readings = Readings::default();
         self.cpu.read(&mut readings);
         self.memory.read(&mut readings);
+        self.containers.catch_up();
+        for membership in self.containers.cgroups_to_read.drain(..) {
+            self.cgroups.add(Cgroup::find(&membership, &self.sysfs));
+        }
         sweep.charge(Group::Core);
         if self.groups.has(Group::Pressure) {
             self.pressure.read(sweep, &mut readings);
-            self.cgroup.read(&mut readings);
+            self.cgroups.read(&mut readings);
             sweep.charge(Group::Pressure);
         }
         if let Some(tree) = &mut self.tree {
             tree.read(sweep, &mut readings);
+            for client in tree.container_clients() {
+                self.containers.meet_client(client);
+            }
             sweep.charge(Group::Command);
         }
         readings

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::containers::Containers;
 use super::job::JobProcesses;
 use super::process::{Stat, is_in_pid_namespace};
 use crate::format::{GpuProcess, Owner, ProcessKind};
@@ -18,6 +19,8 @@ const MOST_ANCESTORS: usize = 4096;
 
 pub(crate) struct Owners {
     roots: Vec<u32>,
+    /// Some process can be the job's, so the others are not.
+    has_job: bool,
     sees_every_pid: bool,
     job_starts_at_launch: bool,
     known: BTreeMap<u32, Known>,
@@ -28,6 +31,8 @@ struct Known {
     name: Option<Arc<str>>,
     owner: Owner,
     last_listing: u64,
+    /// How many containers had been claimed when it was judged.
+    claims: u64,
 }
 
 impl Owners {
@@ -37,6 +42,7 @@ impl Owners {
             None => job.adopted.clone(),
         };
         Owners {
+            has_job: !roots.is_empty() || job.names_cgroups(),
             roots,
             sees_every_pid: is_in_pid_namespace() == Some(false),
             job_starts_at_launch: job.starts_at_launch(),
@@ -46,15 +52,26 @@ impl Owners {
     }
 
     /// Fills in the names and owners of one GPU's processes.
-    pub(crate) fn assign(&mut self, processes: &mut [GpuProcess], before_launch: bool) {
+    pub(crate) fn assign(
+        &mut self,
+        processes: &mut [GpuProcess],
+        before_launch: bool,
+        containers: &mut Containers,
+    ) {
         let has_mps_clients = processes
             .iter()
             .any(|process| process.kind == ProcessKind::Mps);
         for process in processes {
             let mut known = match self.known.remove(&process.pid) {
                 Some(known) => known,
-                None => self.identify(process.pid, before_launch),
+                None => self.identify(process.pid, before_launch, containers),
             };
+            if known.claims != containers.claims
+                && containers.owner_of(process.pid) == Some(Owner::Own)
+            {
+                known.owner = Owner::Own;
+            }
+            known.claims = containers.claims;
             known.last_listing = self.listings;
             process.name.clone_from(&known.name);
             process.owner = known.owner;
@@ -73,8 +90,8 @@ impl Owners {
             .retain(|_, known| self.listings - known.last_listing <= REMEMBERED_FOR);
     }
 
-    fn identify(&self, pid: u32, before_launch: bool) -> Known {
-        let owner = self.owner_of(pid, before_launch);
+    fn identify(&self, pid: u32, before_launch: bool, containers: &mut Containers) -> Known {
+        let owner = self.owner_of(pid, before_launch, containers);
         let pid_means_the_same_here = self.sees_every_pid || owner == Owner::Own;
         let mut name = None;
         if pid_means_the_same_here {
@@ -84,10 +101,15 @@ impl Owners {
             name,
             owner,
             last_listing: self.listings,
+            claims: containers.claims,
         }
     }
 
-    fn owner_of(&self, pid: u32, before_launch: bool) -> Owner {
+    fn owner_of(&self, pid: u32, before_launch: bool, containers: &mut Containers) -> Owner {
+        let by_cgroup = containers.owner_of(pid);
+        if by_cgroup == Some(Owner::Own) {
+            return Owner::Own;
+        }
         if before_launch && self.job_starts_at_launch {
             return Owner::Foreign;
         }
@@ -95,8 +117,12 @@ impl Owners {
             return Owner::Unknown;
         };
         if self.descends_from_root(stat) {
-            Owner::Own
-        } else if self.sees_every_pid && !self.roots.is_empty() {
+            containers.meet_descendant(pid);
+            return Owner::Own;
+        }
+        // A container that was at work before the job did not merely appear.
+        let may_be_ours = by_cgroup.is_some() && !before_launch;
+        if self.sees_every_pid && self.has_job && !may_be_ours {
             Owner::Foreign
         } else {
             Owner::Unknown

@@ -28,6 +28,8 @@ pub(super) struct Stat {
     pub(super) pid: u32,
     pub(super) parent: u32,
     pub(super) is_zombie: bool,
+    /// By its name.
+    pub(super) is_container_client: bool,
     /// Its one thread waits for something to happen.
     pub(super) is_asleep: bool,
     pub(super) cpu_ticks: u64,
@@ -43,7 +45,7 @@ impl Stat {
     pub(super) fn parse(text: &str) -> Option<Stat> {
         let (pid, _) = text.split_once(' ')?;
         // The name between the brackets can hold anything, brackets too.
-        let (_, after_name) = text.rsplit_once(") ")?;
+        let (up_to_name, after_name) = text.rsplit_once(") ")?;
         let mut fields = [""; RSS + 1];
         for (field, word) in fields[STATE..].iter_mut().zip(after_name.split(' ')) {
             *field = word;
@@ -57,6 +59,7 @@ impl Stat {
             pid: pid.parse().ok()?,
             parent: fields[PPID].parse().ok()?,
             is_zombie: fields[STATE] == "Z" && !has_other_threads,
+            is_container_client: up_to_name.ends_with("(docker") || up_to_name.ends_with("(podman"),
             is_asleep: fields[STATE] == "S" && !has_other_threads,
             cpu_ticks: number(UTIME)? + number(STIME)?,
             reaped_cpu_ticks: number(CUTIME)? + number(CSTIME)?,

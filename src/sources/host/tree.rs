@@ -70,6 +70,11 @@ impl Tree {
         self.totals.add_up(&self.members.all, readings);
     }
 
+    pub(super) fn container_clients(&self) -> impl Iterator<Item = &Stat> {
+        let processes = self.members.all.iter().map(|member| &member.stat);
+        processes.filter(|process| process.is_container_client)
+    }
+
     fn find_newcomers(&mut self, extent: Extent) {
         let before = self.newest_pid;
         self.newest_pid = self.loadavg.find(newest_pid);
