@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 
 use super::console::forgive_broken_pipe;
 use super::exit::INTERRUPTED;
+use crate::files::owner;
 use crate::files::results::{Written, check_replaceable};
 use crate::read::Catalogue;
 
@@ -155,7 +156,7 @@ fn fill_buffered(path: &Path, out: &mut (dyn Write + Send), fill: impl Fill) -> 
 fn stage_beside(path: &Path) -> io::Result<NamedTempFile> {
     let mut folder = std::path::absolute(path)?;
     folder.pop();
-    fs::create_dir_all(&folder)?;
+    owner::make_folders(&folder, &mut fs::DirBuilder::new())?;
 
     let mut builder = tempfile::Builder::new();
     builder.prefix(".gpu-record-");
@@ -165,6 +166,7 @@ fn stage_beside(path: &Path) -> io::Result<NamedTempFile> {
 
     let mut unfinished = lock_unfinished();
     let staged = builder.tempfile_in(folder)?;
+    owner::give(staged.as_file());
     *unfinished = Some(staged.path().to_owned());
     Ok(staged)
 }

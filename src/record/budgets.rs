@@ -131,6 +131,16 @@ pub(crate) const LAST_OUTPUT: Duration = ms(1_000);
 pub(crate) const LISTENER_END: Duration = ms(2_000);
 pub(crate) const RESULT_FILES: Duration = ms(5_000);
 
+// Acting on a run while it goes.
+
+/// The run so far is concluded at most this often, and in at most this share of the time.
+pub(crate) const LOOK_CADENCE: Duration = ms(200);
+pub(crate) const LOOK_SHARE: f64 = 0.05;
+/// Between two looks for what is left of an aborted job.
+pub(crate) const ABORT_LOOK: Duration = ms(100);
+/// For it to be gone after SIGKILL. Freeing a large GPU's memory takes seconds.
+pub(crate) const ABORT_DYING: Duration = ms(30_000);
+
 // Settings.
 
 /// For the way to undo a change to be written, before the change is made.

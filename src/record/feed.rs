@@ -36,6 +36,8 @@ pub(crate) struct Feed {
     queue: Sender<RecordBatch>,
     pending: Vec<Record>,
     missed: u64,
+    /// The other thread acts on what it gets, so it must not wait for a batch to fill.
+    pub(crate) is_prompt: bool,
 }
 
 impl Feed {
@@ -46,6 +48,7 @@ impl Feed {
             queue,
             pending: Vec::new(),
             missed: 0,
+            is_prompt: false,
         };
         (feed, batches)
     }
@@ -53,9 +56,19 @@ impl Feed {
     /// Never waits. A batch that finds the queue full is counted as missed.
     pub(crate) fn offer(&mut self, record: Record) {
         self.pending.push(record);
-        if self.pending.len() < BATCH_RECORDS {
-            return;
+        if self.pending.len() >= BATCH_RECORDS {
+            self.offer_batch();
         }
+    }
+
+    /// After a whole tick, or an event.
+    pub(crate) fn pause(&mut self) {
+        if self.is_prompt && !self.pending.is_empty() && self.queue.len() < LONG_BACKLOG_BATCHES {
+            self.offer_batch();
+        }
+    }
+
+    fn offer_batch(&mut self) {
         let batch = self.take_batch();
         if let Err(refusal) = self.queue.try_send(batch) {
             let batch = refusal.into_inner();

@@ -93,6 +93,6 @@ pub(crate) struct Ending {
     pub(crate) core_dumped: bool,
     /// What ended the recording early.
     pub(crate) mishap: Option<Event>,
-    /// Of reading the command's own numbers.
+    /// Of reading the command's own numbers, and of an abort.
     pub(crate) remarks: Vec<Event>,
 }

@@ -2,12 +2,15 @@
 
 use std::io;
 use std::thread::JoinHandle;
+use std::time::Instant;
 
 use super::plan::{Analyses, LivePlan};
 use super::protocol::Conclusion;
 use crate::align::Selection;
+use crate::analysis::watch::{Alarm, Watch};
 use crate::analysis::{Analysis, Analyzer};
-use crate::format::Item;
+use crate::format::{Item, Record};
+use crate::record::budgets;
 use crate::record::feed::{Backlog, Feed, RecordBatch};
 use crate::record::threads::spawn;
 
@@ -32,15 +35,30 @@ pub(super) struct Feeds {
 
 impl<T: Conclusion> Live<T> {
     /// `name` is the recording's.
-    pub(super) fn start(plan: &LivePlan<T>, name: &str) -> io::Result<(Live<T>, Feeds)> {
+    pub(super) fn start(
+        plan: &LivePlan<T>,
+        name: &str,
+        raise: impl Fn(Alarm) + Send + 'static,
+    ) -> io::Result<(Live<T>, Feeds)> {
         let (past, past_batches) = Feed::new(PAST_BATCHES);
-        let (present, present_batches) = Feed::new(PRESENT_BATCHES);
+        let (mut present, present_batches) = Feed::new(PRESENT_BATCHES);
+        present.is_prompt = !plan.watching.is_empty();
         let backlog = Backlog::of(&present_batches);
         let plan = plan.clone();
         let name = name.to_owned();
         let thread = spawn("analysis", move || {
-            let batches = past_batches.into_iter().chain(present_batches);
-            (plan.conclude)(analyze(&plan, &name, batches))
+            let mut analyzers = Analyzers::open(&plan, &name);
+            for batch in past_batches {
+                analyzers.push(&batch);
+            }
+            let mut lookout = Lookout::new(&plan);
+            for batch in present_batches {
+                analyzers.push(&batch);
+                for alarm in lookout.look_if_due(&batch, analyzers.judged()) {
+                    raise(alarm);
+                }
+            }
+            (plan.conclude)(analyzers.finish())
         })?;
         Ok((
             Live { thread },
@@ -58,25 +76,71 @@ impl<T: Conclusion> Live<T> {
     }
 }
 
-fn analyze<T>(
-    plan: &LivePlan<T>,
-    name: &str,
-    batches: impl Iterator<Item = RecordBatch>,
-) -> Analyses {
-    let mut whole_run = open(plan, None, name);
-    let mut phase = plan
-        .phase
-        .clone()
-        .map(|phase| open(plan, Some(phase), name));
-    for batch in batches {
-        push(&mut whole_run, &batch);
-        if let Some(phase) = &mut phase {
-            push(phase, &batch);
+struct Analyzers {
+    whole_run: Analyzer,
+    phase: Option<Analyzer>,
+}
+
+impl Analyzers {
+    fn open<T>(plan: &LivePlan<T>, name: &str) -> Analyzers {
+        let phase = plan.phase.clone();
+        Analyzers {
+            whole_run: open(plan, None, name),
+            phase: phase.map(|phase| open(plan, Some(phase), name)),
         }
     }
-    Analyses {
-        whole_run: finish(whole_run),
-        phase: phase.map(finish),
+
+    fn push(&mut self, batch: &RecordBatch) {
+        push(&mut self.whole_run, batch);
+        if let Some(phase) = &mut self.phase {
+            push(phase, batch);
+        }
+    }
+
+    fn judged(&self) -> &Analyzer {
+        self.phase.as_ref().unwrap_or(&self.whole_run)
+    }
+
+    fn finish(self) -> Analyses {
+        Analyses {
+            whole_run: finish(self.whole_run),
+            phase: self.phase.map(finish),
+        }
+    }
+}
+
+/// Concludes the run so far, every so often.
+struct Lookout {
+    watch: Option<Watch>,
+    next_look: Instant,
+    /// An event may be a fault, so it is looked at sooner.
+    next_look_at_events: Instant,
+}
+
+impl Lookout {
+    fn new<T>(plan: &LivePlan<T>) -> Lookout {
+        let is_wanted = !plan.watching.is_empty();
+        Lookout {
+            watch: is_wanted.then(|| Watch::new(&plan.watching, &plan.thresholds)),
+            next_look: Instant::now(),
+            next_look_at_events: Instant::now(),
+        }
+    }
+
+    fn look_if_due(&mut self, batch: &RecordBatch, analyzer: &Analyzer) -> Vec<Alarm> {
+        let began = Instant::now();
+        let has_event = batch
+            .records
+            .iter()
+            .any(|it| matches!(it, Record::Event(_)));
+        let is_due = began >= self.next_look || (has_event && began >= self.next_look_at_events);
+        let Some(watch) = self.watch.as_mut().filter(|_| is_due) else {
+            return Vec::new();
+        };
+        let alarms = analyzer.so_far().map(|analysis| watch.look(&analysis));
+        self.next_look_at_events = began + began.elapsed().div_f64(budgets::LOOK_SHARE);
+        self.next_look = self.next_look_at_events.max(began + budgets::LOOK_CADENCE);
+        alarms.unwrap_or_default()
     }
 }
 
@@ -110,7 +174,7 @@ mod tests {
 
     use super::*;
     use crate::analysis::Verdict;
-    use crate::format::{Metric, Record, Run, RunSummary, Sample};
+    use crate::format::{Metric, Run, RunSummary, Sample};
     use crate::record::feed::BATCH_RECORDS;
 
     /// More ticks than the present's queue holds.
@@ -120,10 +184,11 @@ mod tests {
         let verdict = |analyses: Analyses| format!("{:?}", analyses.whole_run.unwrap().verdict);
         let plan = LivePlan {
             phase: None,
+            watching: Default::default(),
             thresholds: Default::default(),
             conclude: Arc::new(verdict),
         };
-        let (live, feeds) = Live::start(&plan, "run.jsonl").unwrap();
+        let (live, feeds) = Live::start(&plan, "run.jsonl", |_| {}).unwrap();
         (live, feeds.past, feeds.present)
     }
 

@@ -20,5 +20,5 @@ mod wrapper;
 
 pub(crate) use self::errand::Errand;
 pub(crate) use self::outcome::{CommandEnd, End, Outcome, Recorded};
-pub(crate) use self::plan::{Analyses, Caller, LivePlan, Plan};
+pub(crate) use self::plan::{Analyses, Attempt, Caller, LivePlan, Plan};
 pub(crate) use self::wrapper::run;

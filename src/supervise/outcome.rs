@@ -4,7 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use crate::format::Event;
+use crate::format::{Event, EventKind};
 use crate::wrap::{Status, status_of_spawn_error};
 
 pub(crate) struct Outcome<T> {
@@ -30,10 +30,29 @@ pub(crate) struct Recorded<T> {
     pub(crate) name: String,
     /// `None` without a command.
     pub(crate) command: Option<CommandEnd>,
+    pub(crate) aborted: Option<Aborted>,
+    /// A signal asked us or the command to end.
+    pub(crate) was_told_to_stop: bool,
     /// Of reading the command's output and result files. The recording has them too.
     pub(crate) remarks: Vec<Event>,
     /// `None` if the recorder died or is stuck.
     pub(crate) closing: Option<Closing<T>>,
+}
+
+/// `--abort-on` stopped the command.
+pub(crate) struct Aborted {
+    pub(super) finding: String,
+    pub(crate) is_machines_doing: bool,
+    /// It outlasted its grace.
+    pub(super) was_killed: bool,
+}
+
+impl Aborted {
+    pub(super) fn event(&self) -> Event {
+        let how = if self.was_killed { "killed" } else { "stopped" };
+        let message = format!("--abort-on {how} the command: {}", self.finding);
+        Event::new(EventKind::Aborted, None, message)
+    }
 }
 
 pub(crate) enum CommandEnd {

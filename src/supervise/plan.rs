@@ -8,10 +8,12 @@ use std::time::Duration;
 
 use crate::analysis::Analysis;
 use crate::analysis::thresholds::Thresholds;
+use crate::analysis::watch::Watching;
 use crate::record::config::Config;
 use crate::record::file::{Destination, Output};
 use crate::record::secrets::Arguments;
 use crate::score::Listening;
+use crate::wrap::User;
 
 /// `T` is what the live analysis comes to.
 pub(crate) struct Plan<T> {
@@ -31,6 +33,27 @@ pub(crate) struct Plan<T> {
     pub(crate) results: Vec<PathBuf>,
     /// `None` if nobody needs the run analysed.
     pub(crate) live: Option<LivePlan<T>>,
+    /// From SIGTERM to SIGKILL, for a command that is aborted.
+    pub(crate) abort_grace: Duration,
+    /// Whom the command runs as, if not as us.
+    pub(crate) user: Option<User>,
+}
+
+impl<T> Plan<T> {
+    pub(super) fn may_abort(&self) -> bool {
+        self.live
+            .as_ref()
+            .is_some_and(|live| !live.watching.abort_on.is_empty())
+    }
+}
+
+/// Which run of a plan this is.
+#[derive(Clone, Copy)]
+pub(crate) struct Attempt {
+    /// From 1, with `--retry`.
+    pub(crate) number: Option<u64>,
+    /// Then we keep our streams for the next.
+    pub(crate) may_be_followed: bool,
 }
 
 /// The analysis that runs along with a recording, so that its answer is ready at once.
@@ -38,6 +61,7 @@ pub(crate) struct Plan<T> {
 pub(crate) struct LivePlan<T> {
     pub(crate) phase: Option<String>,
     pub(crate) thresholds: Thresholds,
+    pub(crate) watching: Watching,
     /// Runs in the recorder process, which has no streams. Its value crosses the socket.
     pub(crate) conclude: Arc<dyn Fn(Analyses) -> T + Send + Sync>,
 }

@@ -16,8 +16,8 @@ use crate::record::messages::Ending;
 use crate::record::settings::Change;
 use crate::wrap::{self, Received, Signals, Status, Terminal};
 
-pub(super) struct Processes {
-    pub(super) signals: Signals,
+pub(super) struct Processes<'a> {
+    pub(super) signals: &'a Signals,
     /// Until it is reaped.
     pub(super) command: Option<Pid>,
     /// Readable once the process that the recording lasts for has ended.
@@ -53,8 +53,8 @@ pub(super) enum Turn<T> {
     TimeUp,
 }
 
-impl Processes {
-    pub(super) fn new(signals: Signals) -> Processes {
+impl<'a> Processes<'a> {
+    pub(super) fn new(signals: &'a Signals) -> Processes<'a> {
         Processes {
             signals,
             command: None,
@@ -79,6 +79,10 @@ impl Processes {
             status: None,
         });
         Ok(())
+    }
+
+    pub(super) fn helper_pid(&self) -> Option<Pid> {
+        Some(self.helper.as_ref()?.pid)
     }
 
     pub(super) fn has_helper(&self) -> bool {

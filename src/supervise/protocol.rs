@@ -1,6 +1,7 @@
 //! What the wrapper and the recorder tell each other.
 //!
 //! The recorder reports `Delayed` and `Holding` any number of times, and then `Ready` or `Refused`.
+//! While the command runs, it may report an `Alarm`.
 //! The wrapper's only message is an [`Ending`]. The recorder answers it with `Holding` as it puts
 //! settings back, and then `Closed`. A process that only restores settings reports only `Holding`.
 
@@ -10,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::Closing;
+use crate::analysis::watch::Alarm;
 use crate::record::messages::{Delay, Ending};
 use crate::record::settings::Change;
 use crate::wrap::Status;
@@ -28,6 +30,7 @@ pub(super) enum Report<T> {
         since_first_tick: Duration,
     },
     Refused(String),
+    Alarm(Alarm),
     /// Nobody reads the recording any more.
     PipeClosed,
     Closed(Closing<T>),

@@ -85,7 +85,9 @@ fn start_session<T: Conclusion>(
     let mut present = None;
     let mut backlog = None;
     if let Some(live_plan) = &plan.live {
-        let (live, feeds) = Live::start(live_plan, &assignment.outlet.name)?;
+        let to_wrapper = socket.try_clone()?;
+        let raise = move |alarm| send(&to_wrapper, &Report::<T>::Alarm(alarm));
+        let (live, feeds) = Live::start(live_plan, &assignment.outlet.name, raise)?;
         reporter.live = Some(live);
         past = Some(feeds.past);
         present = Some(feeds.present);

@@ -1,12 +1,13 @@
 //! The wrapper process: it starts the recorder and the command, forwards signals, and waits.
 
+mod abort;
 mod command;
 
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::outcome::{Closing, CommandEnd, End, Outcome, Recorded};
-use super::plan::{Caller, Plan};
+use super::outcome::{Aborted, Closing, CommandEnd, End, Outcome, Recorded};
+use super::plan::{Attempt, Caller, Plan};
 use super::processes::{Processes, Turn};
 use super::protocol::{Conclusion, Report, ending_of};
 use super::reading::{ResultFiles, Tap};
@@ -35,7 +36,10 @@ struct Wrapper<'a, T> {
     output: Output,
     handover: &'static Handover,
     marks: Option<MarksFile>,
-    processes: Processes,
+    processes: Processes<'a>,
+    attempt: Attempt,
+    aborted: Option<Aborted>,
+    was_told_to_stop: bool,
     result_files: Option<ResultFiles>,
     /// Of recorders.
     deaths: u32,
@@ -58,9 +62,16 @@ enum Halt {
     NotStarted(io::Error),
 }
 
-/// Takes over this process's signals for good, so it must be called before any thread starts.
-pub(crate) fn run<T: Conclusion>(plan: &Plan<T>, caller: &mut impl Caller) -> Outcome<T> {
-    let mut wrapper = match Wrapper::new(plan) {
+/// It forks, so it must be called before any thread starts.
+pub(crate) fn run<T: Conclusion>(
+    plan: &Plan<T>,
+    attempt: Attempt,
+    signals: &Signals,
+    caller: &mut impl Caller,
+) -> Outcome<T> {
+    // After an earlier attempt, our own helpers would count as the job's.
+    wrap::adopt_orphans(false);
+    let mut wrapper = match Wrapper::new(plan, attempt, signals) {
         Ok(wrapper) => wrapper,
         Err(reason) => {
             return Outcome {
@@ -96,22 +107,23 @@ pub(crate) fn run<T: Conclusion>(plan: &Plan<T>, caller: &mut impl Caller) -> Ou
 }
 
 impl<'a, T: Conclusion> Wrapper<'a, T> {
-    fn new(plan: &'a Plan<T>) -> Result<Self, String> {
-        let signals =
-            Signals::take_over().map_err(|error| format!("cannot take over signals: {error}"))?;
+    fn new(plan: &'a Plan<T>, attempt: Attempt, signals: &'a Signals) -> Result<Self, String> {
         let handover = Handover::shared().map_err(|error| format!("cannot get memory: {error}"))?;
         let rotates = plan.recording.rotation.is_some();
         let output =
             Output::create(&plan.destination, rotates).map_err(|error| error.to_string())?;
+        if attempt.may_be_followed && output.path.is_none() {
+            return Err("--retry needs a file for each attempt. Name one with --output".into());
+        }
         let command = stored_command(&plan.command, plan.arguments);
         let mut run = new_run(command, &plan.labels, plan.recording.interval);
         // Commands that differ only in what is masked would be taken for attempts at the same.
-        if plan
+        let is_stored_whole = plan
             .command
             .iter()
-            .eq(run.command.iter().map(String::as_str))
-        {
-            run.attempt = output.attempt;
+            .eq(run.command.iter().map(String::as_str));
+        if is_stored_whole || attempt.number.is_some() {
+            run.attempt = output.attempt.or(attempt.number);
         }
         Ok(Wrapper {
             plan,
@@ -120,6 +132,9 @@ impl<'a, T: Conclusion> Wrapper<'a, T> {
             handover,
             marks: None,
             processes: Processes::new(signals),
+            attempt,
+            aborted: None,
+            was_told_to_stop: false,
             result_files: None,
             deaths: 0,
             crashes: 0,
@@ -177,7 +192,7 @@ impl<'a, T: Conclusion> Wrapper<'a, T> {
                     }
                 }
                 Turn::Signal(signal) => {
-                    let signals = &self.processes.signals;
+                    let signals = self.processes.signals;
                     if self.plan.command.is_empty() && signals.is_stop(signal) {
                         return Ok(Start::Stopped);
                     }
@@ -325,6 +340,9 @@ impl<'a, T: Conclusion> Wrapper<'a, T> {
         };
         let mut ending = ending_of(command.as_ref().map(CommandEnd::status));
         ending.remarks = remarks.events();
+        ending
+            .remarks
+            .extend(self.aborted.as_ref().map(Aborted::event));
         let closing = self.await_closing(&ending);
         let time_to_leave = match closing {
             Some(_) => budgets::REAPING,
@@ -343,7 +361,9 @@ impl<'a, T: Conclusion> Wrapper<'a, T> {
         let recorded = Recorded {
             name: self.output.name,
             command,
-            remarks: ending.remarks,
+            aborted: self.aborted,
+            was_told_to_stop: self.was_told_to_stop,
+            remarks: remarks.events(),
             closing,
         };
         Outcome {
@@ -365,6 +385,9 @@ impl<'a, T: Conclusion> Wrapper<'a, T> {
                 Turn::HelperEnded(status) => {
                     self.replace_recorder(status);
                     self.processes.send_ending(ending);
+                }
+                Turn::Signal(signal) => {
+                    self.was_told_to_stop |= self.processes.signals.is_stop(signal);
                 }
                 Turn::TimeUp => break,
                 _ => {}

@@ -12,6 +12,7 @@ use nix::unistd::Pid;
 use super::descriptors::STANDARD_STREAMS;
 use super::inherited::{was_closed, was_sigpipe_ignored};
 use super::signals::Signals;
+use super::user::User;
 
 // What a shell gives for a command that could not be started.
 const NOT_FOUND: u8 = 127;
@@ -50,35 +51,81 @@ pub(crate) struct Streams {
     pub(super) stderr: Option<OwnedFd>,
 }
 
-/// `variables` are added to the environment. The child stays in our process group, so that the
-/// terminal treats the two as one job.
-pub(crate) fn spawn(
-    words: &[OsString],
-    variables: &[(&str, &OsStr)],
-    streams: Streams,
-    signals: &Signals,
-) -> io::Result<Pid> {
-    // Orphans then stay in our tree, and their CPU time is counted.
-    let _ = nix::sys::prctl::set_child_subreaper(true);
-    for (name, value) in variables {
-        // SAFETY: we have one thread. `Command::env` would sort the child's environment.
-        unsafe { std::env::set_var(name, value) };
-    }
+pub(crate) struct Launch<'a> {
+    pub(crate) words: &'a [OsString],
+    /// They are added to the environment.
+    pub(crate) variables: Vec<(&'a str, &'a OsStr)>,
+    pub(crate) streams: Streams,
+    pub(crate) user: Option<&'a User>,
+}
+
+/// Orphans then stay in our tree, and their CPU time is counted.
+pub(crate) fn adopt_orphans(adopts: bool) {
+    let _ = nix::sys::prctl::set_child_subreaper(adopts);
+}
+
+/// The child stays in our process group, so that the terminal treats the two as one job.
+pub(crate) fn spawn(mut launch: Launch, signals: &Signals) -> io::Result<Pid> {
+    adopt_orphans(true);
     signals.take_over_stops();
-    let mask = signals.inherited_mask;
-    let was_sigchld_ignored = signals.was_sigchld_ignored;
-    let mut command = Command::new(&words[0]);
-    command.args(&words[1..]);
-    if let Some(stdout) = streams.stdout {
+    let mut command = Command::new(&launch.words[0]);
+    command.args(&launch.words[1..]);
+    if let Some(user) = launch.user {
+        launch.variables.extend(user.variables());
+        launch.streams.give_to(user);
+    }
+    if let Some(stdout) = launch.streams.stdout {
         command.stdout(stdout);
     }
-    if let Some(stderr) = streams.stderr {
+    if let Some(stderr) = launch.streams.stderr {
         command.stderr(stderr);
     }
-    // SAFETY: the function makes only async-signal-safe calls.
-    unsafe { command.pre_exec(move || restore_inheritance(mask, was_sigchld_ignored)) };
-    let child = command.spawn()?;
+    let user = launch.user.cloned();
+    let mask = signals.inherited_mask;
+    let was_sigchld_ignored = signals.was_sigchld_ignored;
+    let prepare = move || {
+        if let Some(user) = &user {
+            user.assume()?;
+        }
+        restore_inheritance(mask, was_sigchld_ignored)
+    };
+    // SAFETY: we have one thread, so the child may make any call.
+    unsafe { command.pre_exec(prepare) };
+    let child = with_variables(&launch.variables, || command.spawn())?;
     Ok(Pid::from_raw(child.id() as i32))
+}
+
+/// `Command::env` would sort the child's environment. Ours is put back for a later attempt.
+fn with_variables<T>(variables: &[(&str, &OsStr)], work: impl FnOnce() -> T) -> T {
+    let mut earlier = Vec::new();
+    for &(name, value) in variables {
+        earlier.push((name, std::env::var_os(name)));
+        set_variable(name, Some(value));
+    }
+    let done = work();
+    for (name, value) in earlier {
+        set_variable(name, value.as_deref());
+    }
+    done
+}
+
+fn set_variable(name: &str, value: Option<&OsStr>) {
+    // SAFETY: we have one thread.
+    unsafe {
+        match value {
+            Some(value) => std::env::set_var(name, value),
+            None => std::env::remove_var(name),
+        }
+    }
+}
+
+impl Streams {
+    /// Or the command could not open /dev/stdout.
+    fn give_to(&self, user: &User) {
+        for stream in self.stdout.iter().chain(&self.stderr) {
+            let _ = std::os::unix::fs::fchown(stream, Some(user.uid), None);
+        }
+    }
 }
 
 /// Between fork and exec: undoes what we and the runtime have changed.

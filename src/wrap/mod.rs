@@ -5,6 +5,7 @@
 mod channel;
 mod child;
 mod descriptors;
+mod family;
 mod flow;
 mod helper;
 mod inherited;
@@ -14,10 +15,14 @@ mod stat;
 mod stderr;
 mod stopping;
 mod to_end;
+mod user;
 
 pub(crate) use channel::{Channel, open_channels};
-pub(crate) use child::{Change, Status, Streams, end_of, reap, spawn, status_of_spawn_error};
+pub(crate) use child::{
+    Change, Launch, Status, Streams, adopt_orphans, end_of, reap, spawn, status_of_spawn_error,
+};
 pub(crate) use descriptors::{copy_inherited, release_descriptors};
+pub(crate) use family::{descendants, signal_all};
 pub(crate) use flow::{Awoken, PIECE_BYTES, Taken, Unwritten};
 pub(crate) use helper::{
     Terminal, fork_helper, go_on_as_orphan, leave, reap_helper, signal_helper,
@@ -27,3 +32,4 @@ pub(crate) use signals::{Received, Signals, die_of};
 pub(crate) use stderr::{Urgency, say};
 pub(crate) use stopping::{Waker, stop_with};
 pub(crate) use to_end::{Finish, Group, run_to_end};
+pub(crate) use user::User;

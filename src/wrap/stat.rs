@@ -11,6 +11,24 @@ pub(super) fn is_stopped(pid: Pid) -> bool {
     field(pid, 0).is_some_and(|state| state.eq_ignore_ascii_case("T"))
 }
 
+/// Its first thread has ended, and so have the others.
+pub(super) fn is_zombie(pid: Pid) -> bool {
+    const THREADS: usize = 17;
+    field(pid, 0).is_some_and(|state| state == "Z")
+        && field(pid, THREADS).is_some_and(|it| it == "1")
+}
+
+/// None if /proc is of another pid namespace, where the same numbers are other processes.
+pub(super) fn all_processes() -> Vec<Pid> {
+    let us = std::process::id().to_string();
+    if !std::fs::read_link("/proc/self").is_ok_and(|shown| shown.as_os_str() == us.as_str()) {
+        return Vec::new();
+    }
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.map(Pid::from_raw).collect()
+}
+
 /// Counted from the one after the name.
 fn field(pid: Pid, index: usize) -> Option<String> {
     let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;

@@ -27,7 +27,7 @@ spoiled runs; 130 after Ctrl-C; else 0.
 Examples:
   gpu-record bench './old/benchmark' './new/benchmark' --fail-on regression
   gpu-record bench -n main -n branch --phase measure 'python a.py' 'python b.py'
-  sudo gpu-record bench --power-limit 250,300,400 ./benchmark"
+  sudo gpu-record bench --user \"$USER\" --power-limit 250,300,400 ./benchmark"
 )]
 pub(crate) struct Args {
     /// Each is one string for sh, and the first is the baseline

@@ -9,12 +9,16 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::cli::record;
 use crate::record::secrets::Arguments;
+use crate::wrap::User;
 
 /// By their ids in `record::Args`.
-const IDS: [&str; 15] = [
+const IDS: [&str; 18] = [
     "interval",
     "gpu",
     "own_pid",
+    "own_container",
+    "own_cgroup",
+    USER,
     "label",
     HIDE_ARGUMENTS,
     "metrics",
@@ -29,6 +33,7 @@ const IDS: [&str; 15] = [
     "procfs",
 ];
 const HIDE_ARGUMENTS: &str = "hide_arguments";
+const USER: &str = "user";
 const MARK_ON: &str = "mark_on";
 const START_TIMEOUT: &str = "start_timeout";
 /// A run without its GPUs would be of no use.
@@ -37,6 +42,8 @@ const USUAL_START_TIMEOUT: &str = "60s";
 pub(crate) struct PassedOn {
     pub(super) words: Vec<OsString>,
     pub(super) arguments: Arguments,
+    /// Unless that is who we are.
+    pub(super) user: Option<User>,
 }
 
 fn definitions() -> Vec<Arg> {
@@ -86,7 +93,15 @@ impl FromArgMatches for PassedOn {
         } else {
             Arguments::Masked
         };
-        Ok(PassedOn { words, arguments })
+        let user = matches
+            .get_one::<User>(USER)
+            .filter(|user| !user.is_us())
+            .cloned();
+        Ok(PassedOn {
+            words,
+            arguments,
+            user,
+        })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

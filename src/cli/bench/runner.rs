@@ -17,6 +17,7 @@ use crate::analysis::compare::rounds::Place;
 use crate::bench::{Halt, Runner};
 use crate::cli::console::complain;
 use crate::cli::exit::NOT_STARTED;
+use crate::files::owner;
 use crate::offline::Query;
 use crate::read::{Catalogue, Hints, unmetered};
 use crate::text::printable;
@@ -45,8 +46,11 @@ impl<'a> ProcessRunner<'a> {
         query: Query,
         signals: Signals,
     ) -> Result<ProcessRunner<'a>> {
+        if let Some(user) = &args.recording.user {
+            owner::make_files_for(user.uid, user.gid);
+        }
         for Planned { folder, .. } in planned {
-            fs::create_dir_all(folder)
+            owner::make_folders(folder, &mut fs::DirBuilder::new())
                 .with_context(|| format!("cannot make {}", folder.display()))?;
         }
         let budget = args.budget();

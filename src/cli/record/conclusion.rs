@@ -17,6 +17,10 @@ pub(super) struct Conclusion {
     pub(super) complaints: Vec<String>,
     /// False without a check.
     pub(super) has_passed: bool,
+    /// The machine made the check fail.
+    pub(super) is_spoiled: bool,
+    /// At any time of the run.
+    pub(super) has_hardware_fault: bool,
     /// The check's answer as JUnit XML.
     pub(super) junit: Option<String>,
 }
@@ -33,7 +37,7 @@ pub(super) struct Presentation {
 impl Presentation {
     /// To be called in the wrapper, whose stderr the text is for.
     pub(super) fn new(args: &Args) -> Presentation {
-        let criteria = if args.check {
+        let criteria = if args.checks() {
             Some(args.gate.check())
         } else {
             None
@@ -50,6 +54,8 @@ impl Presentation {
     pub(super) fn conclude(&self, analyses: Analyses) -> Conclusion {
         let mut conclusion = Conclusion::default();
         let mut shown = conclusion.unless_failed(analyses.whole_run);
+        let mut findings = shown.iter().flat_map(|whole_run| &whole_run.findings);
+        conclusion.has_hardware_fault = findings.any(|it| it.evidence.is_hardware_fault());
         let mut is_the_one_asked_for = true;
         if let Some(phase) = analyses.phase {
             match conclusion.unless_failed(phase) {
@@ -80,8 +86,9 @@ impl Presentation {
     ) -> Document {
         let outcome = criteria.apply(analysis);
         conclusion.has_passed = outcome.answer == Answer::Passed;
+        conclusion.is_spoiled = criteria.is_failed_by_machine(analysis);
         if self.wants_junit {
-            conclusion.junit = Some(junit::render(&outcome, &analysis.path));
+            conclusion.junit = Some(junit::render(&outcome, analysis));
         }
         // Even when quiet, exit status 75 needs its reason.
         if self.is_quiet && conclusion.has_passed {

@@ -6,6 +6,7 @@ mod conclusion;
 mod options;
 mod outcome;
 mod plan;
+mod retry;
 mod second_look;
 mod side_file;
 
@@ -14,12 +15,14 @@ use std::process::ExitCode;
 use self::caller::Console;
 pub(super) use self::options::{Args, mark_rules, megahertz, milliwatts};
 
-use crate::supervise;
+use crate::files::owner;
+use crate::supervise::{self, Attempt};
+use crate::wrap::Signals;
 
 pub(super) const AFTER_HELP: &str =
     "Exit status: the command's own; 127 if it is not found, 126 if it cannot be run, 125 if gpu-record
-fails before starting it, 75 if it succeeds but --check does not pass. Without a command: 0, or 1 if
-data was lost.
+fails before starting it, 75 if it succeeds but --check does not pass, or if --abort-on stops it.
+Without a command: 0, or 1 if data was lost.
 
 Examples:
   gpu-record --interval 1s -- ./benchmark
@@ -36,9 +39,26 @@ pub(super) fn run(args: Args, ends_in_dashes: bool) -> ExitCode {
         Ok(plan) => plan,
         Err(reason) => return outcome::refuse(&reason),
     };
-    let mut console = Console::new(&args);
-    let outcome = supervise::run(&plan, &mut console);
-    outcome::present(outcome, &args, console)
+    let signals = match Signals::take_over() {
+        Ok(signals) => signals,
+        Err(error) => return outcome::refuse(&format!("cannot take over signals: {error}")),
+    };
+    if let Some(user) = args.user() {
+        owner::make_files_for(user.uid, user.gid);
+    }
+    let mut number = 1;
+    loop {
+        let attempt = Attempt {
+            number: args.retry.and(Some(number)),
+            may_be_followed: number < args.attempts(),
+        };
+        let mut console = Console::new(&args);
+        let outcome = supervise::run(&plan, attempt, &signals, &mut console);
+        if !attempt.may_be_followed || !retry::prepare(&outcome, &args, number) {
+            return outcome::present(outcome, &args, console);
+        }
+        number += 1;
+    }
 }
 
 /// Those that clap cannot find.
@@ -49,6 +69,9 @@ fn mistake(args: &Args, ends_in_dashes: bool) -> Option<&'static str> {
     }
     if !has_command && (args.parse.is_some() || !args.mark_on.is_empty()) {
         return Some("--parse and --mark-on read a command's output. Name one after --");
+    }
+    if !has_command && (args.retry.is_some() || !args.abort_on.is_empty()) {
+        return Some("--abort-on and --retry act on a command. Name one after --");
     }
     if has_command && args.output.as_os_str() == "-" {
         return Some("with a command, standard output is the command's. Name a file with --output");

@@ -4,25 +4,32 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::NonEmptyStringValueParser;
+
+use crate::analysis::check::Pick;
 use crate::analysis::tuning::Tuning;
 use crate::cli::criteria::GateArgs;
 use crate::cli::sources::{SourceArgs, interval};
 use crate::cli::values::{self, scaled};
 use crate::format::{GpuSelector, Group, Groups};
-use crate::record::file::DEFAULT_NAME;
+use crate::record::file::{DEFAULT_NAME, numbers_attempts};
 use crate::record::is_running;
 use crate::record::secrets::Arguments;
 use crate::score::{Benchmarks, Listening, MarkRule};
+use crate::sources::host::CgroupPath;
+use crate::wrap::User;
 
 const KIB: f64 = 1024.0;
 const MILLIWATTS_PER_WATT: f64 = 1e3;
 
 const OWN: &str = "The benchmark's own number";
 const STEADY: &str = "Steadying the GPU";
+const WATCH: &str = "Acting while it runs";
 const CHECK: &str = "Checking at the end";
 
 #[derive(clap::Args, Clone, Debug)]
-#[command(mut_group("gate", |group| group.requires("check")))]
+#[command(mut_group("gate", |group| group.requires("checking")))]
+#[command(group(clap::ArgGroup::new("checking").args(["check", "retry"]).multiple(true)))]
 pub(crate) struct Args {
     /// The command to run and record
     #[arg(last = true, value_name = "COMMAND", hide = true)]
@@ -48,6 +55,15 @@ pub(crate) struct Args {
     /// Count this process and its descendants as ours, such as a server started earlier
     #[arg(long, value_name = "PID", value_parser = running_pid)]
     pub(super) own_pid: Vec<u32>,
+    /// Count this Docker or Podman container's processes as ours. It may start later
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub(super) own_container: Vec<String>,
+    /// Count the processes in and under this cgroup as ours
+    #[arg(long, value_name = "PATH")]
+    pub(super) own_cgroup: Vec<CgroupPath>,
+    /// Run the command as this user, who then owns the recording. For use under sudo
+    #[arg(long, value_name = "NAME")]
+    user: Option<User>,
     /// Store a label in the recording
     #[arg(long, value_name = "KEY=VALUE", value_parser = label)]
     pub(super) label: Vec<(String, String)>,
@@ -97,9 +113,19 @@ pub(crate) struct Args {
     #[arg(long, value_name = "MHZ", value_parser = megahertz, help_heading = STEADY)]
     pub(super) lock_clocks: Option<u32>,
 
+    /// Print each finding to stderr when it first holds
+    #[arg(long, help_heading = WATCH)]
+    pub(super) warn: bool,
+    /// Stop the command once one of these rules or levels has held for 60s, or at once for a fault of the hardware. SIGKILL follows SIGTERM after 30s
+    #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "command", help_heading = WATCH)]
+    pub(super) abort_on: Vec<Pick>,
+
     /// Apply `check` at the end
     #[arg(long, help_heading = CHECK)]
-    pub(super) check: bool,
+    check: bool,
+    /// Apply `check`, and run the command again, at most N times, if the machine spoiled it
+    #[arg(long, value_name = "N", requires = "command", help_heading = CHECK)]
+    pub(super) retry: Option<u32>,
     /// Judge only this phase
     #[arg(long, value_name = "NAME", help_heading = CHECK)]
     pub(super) phase: Option<String>,
@@ -113,6 +139,24 @@ pub(crate) struct Args {
 }
 
 impl Args {
+    pub(super) fn checks(&self) -> bool {
+        self.check || self.retry.is_some()
+    }
+
+    /// At most.
+    pub(super) fn attempts(&self) -> u64 {
+        1 + u64::from(self.retry.unwrap_or(0))
+    }
+
+    pub(super) fn numbers_attempts(&self) -> bool {
+        numbers_attempts(&self.output)
+    }
+
+    /// Unless that is who we are.
+    pub(super) fn user(&self) -> Option<&User> {
+        self.user.as_ref().filter(|user| !user.is_us())
+    }
+
     /// An error for a rule that cannot work.
     pub(super) fn listening(&self) -> Result<Listening, String> {
         Ok(Listening {

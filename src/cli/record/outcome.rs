@@ -46,7 +46,12 @@ pub(super) fn present(outcome: Outcome<Conclusion>, args: &Args, console: Consol
     }
 }
 
-fn conclusion_of(recorded: &Recorded<Conclusion>) -> Option<&Conclusion> {
+/// For an attempt that another follows.
+pub(super) fn describe(recorded: &Recorded<Conclusion>, args: &Args) {
+    wrap::say(&description(recorded, args), Urgency::Needed);
+}
+
+pub(super) fn conclusion_of(recorded: &Recorded<Conclusion>) -> Option<&Conclusion> {
     recorded.closing.as_ref()?.conclusion.as_ref()
 }
 
@@ -148,9 +153,10 @@ fn exit(recorded: &Recorded<Conclusion>, args: &Args) -> Exit {
     let success = Status::Exited(0);
     match &recorded.command {
         Some(CommandEnd::NotStarted(error)) => Exit::Own(wrap::status_of_spawn_error(error)),
+        _ if recorded.aborted.is_some() => Exit::Own(CHECK_NOT_PASSED),
         Some(CommandEnd::Ran(status)) if *status != success => Exit::AsCommand(*status),
         None if has_lost_data => Exit::Own(DATA_LOST),
-        _ if args.check && !has_passed => Exit::Own(CHECK_NOT_PASSED),
+        _ if args.checks() && !has_passed => Exit::Own(CHECK_NOT_PASSED),
         _ => Exit::AsCommand(success),
     }
 }

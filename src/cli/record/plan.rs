@@ -6,10 +6,12 @@ use super::conclusion::{Conclusion, Presentation};
 use super::options::Args;
 use super::second_look;
 use crate::analysis::thresholds::Thresholds;
+use crate::analysis::watch::Watching;
 use crate::record::SourceOptions;
 use crate::record::config::{Config, default_start_timeout, wrapped_job};
 use crate::record::file::{Destination, Rotation};
 use crate::record::settings::Targets;
+use crate::sources::host::JobProcesses;
 use crate::supervise::{LivePlan, Plan};
 
 pub(super) fn plan(args: &Args) -> Result<Plan<Conclusion>, String> {
@@ -28,6 +30,8 @@ pub(super) fn plan(args: &Args) -> Result<Plan<Conclusion>, String> {
         listening: args.listening()?,
         results: args.results.clone(),
         live: live(args),
+        abort_grace: Thresholds::tuned(&args.threshold).abort_grace(),
+        user: args.user().cloned(),
     })
 }
 
@@ -37,7 +41,7 @@ fn recording(args: &Args) -> Config {
         clock_mhz: args.lock_clocks,
     };
     let needs_gpus =
-        args.require_gpu || args.check || args.wait_idle.is_some() || !targets.is_empty();
+        args.require_gpu || args.checks() || args.wait_idle.is_some() || !targets.is_empty();
     let usual_start_timeout = default_start_timeout(needs_gpus);
     let mut adopted = args.own_pid.clone();
     adopted.extend(args.until_pid);
@@ -47,7 +51,11 @@ fn recording(args: &Args) -> Config {
             ..args.sources.options()
         },
         gpus: args.gpu.clone(),
-        job: wrapped_job(!args.command.is_empty(), adopted),
+        job: JobProcesses {
+            containers: args.own_container.clone(),
+            cgroups: args.own_cgroup.clone(),
+            ..wrapped_job(!args.command.is_empty(), adopted)
+        },
         interval: args.interval,
         rotation: args.rotate.map(|part_bytes| Rotation {
             part_bytes,
@@ -61,7 +69,11 @@ fn recording(args: &Args) -> Config {
 }
 
 fn live(args: &Args) -> Option<LivePlan<Conclusion>> {
-    if args.quiet && !args.check {
+    let watching = Watching {
+        warns: args.warn,
+        abort_on: args.abort_on.clone(),
+    };
+    if args.quiet && !args.checks() && watching.is_empty() {
         return None;
     }
     let presentation = Presentation::new(args);
@@ -70,6 +82,7 @@ fn live(args: &Args) -> Option<LivePlan<Conclusion>> {
     Some(LivePlan {
         phase: phase.clone(),
         thresholds: thresholds.clone(),
+        watching,
         conclude: Arc::new(move |mut analyses| {
             second_look::improve(&mut analyses, &phase, &thresholds);
             presentation.conclude(analyses)

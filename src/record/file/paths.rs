@@ -5,28 +5,28 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use crate::files::lock;
+use crate::files::{lock, owner};
 
 const RECORDING_MODE: u32 = 0o644;
 
 pub(crate) fn is_ours(file: &fs::Metadata) -> bool {
-    file.is_file() && file.uid() == nix::unistd::geteuid().as_raw()
+    let is_own = file.uid() == nix::unistd::geteuid().as_raw();
+    file.is_file() && (is_own || owner::is_given_to(file.uid()))
 }
 
 /// Makes its folder too, if need be.
 pub(super) fn create_new(path: &Path) -> io::Result<File> {
     let mut options = appending(RECORDING_MODE);
     options.create_new(true);
-    let created = options.open(path);
+    let mut created = options.open(path);
     if let Err(error) = &created
         && error.kind() == ErrorKind::NotFound
         && let Some(folder) = path.parent()
     {
-        let mut builder = DirBuilder::new();
-        builder.recursive(true).mode(0o755).create(folder)?;
-        return options.open(path);
+        owner::make_folders(folder, DirBuilder::new().mode(0o755))?;
+        created = options.open(path);
     }
-    created
+    created.inspect(owner::give)
 }
 
 /// A new file, held as being recorded.

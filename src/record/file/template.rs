@@ -11,7 +11,7 @@ pub(crate) const DEFAULT_NAME: &str = "gpu-record-{time}-{pid}.jsonl";
 const ATTEMPT: &str = "{attempt}";
 const PLACEHOLDERS: [&str; 6] = ["{host}", "{rank}", "{job}", ATTEMPT, "{pid}", "{time}"];
 
-pub(super) fn numbers_attempts(template: &Path) -> bool {
+pub(crate) fn numbers_attempts(template: &Path) -> bool {
     template.to_str().is_some_and(|text| text.contains(ATTEMPT))
 }
 

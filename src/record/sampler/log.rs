@@ -74,6 +74,12 @@ impl Log {
         }
     }
 
+    fn pause_feed(&mut self) {
+        if let Some(feed) = &mut self.feed {
+            feed.pause();
+        }
+    }
+
     /// After the last tick, when there is nothing left to delay.
     pub(super) fn close_feed(&mut self, summary: &RunSummary) {
         if let Some(mut feed) = self.feed.take() {
@@ -95,6 +101,7 @@ impl Log {
             event.unix = Some(at.unix);
             event.elapsed_s = Some(self.elapsed_s(at));
             self.write(Record::Event(event), journal);
+            self.pause_feed();
         }
     }
 
@@ -117,6 +124,7 @@ impl Log {
         for sample in tick.samples {
             self.offer(Record::Sample(sample));
         }
+        self.pause_feed();
     }
 
     fn advance_to(&mut self, tick: Moment, journal: &mut Journal) {

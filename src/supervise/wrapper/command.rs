@@ -1,5 +1,6 @@
 //! The wrapper while the command runs: from its launch until its last output is passed on.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::time::Instant;
 
@@ -7,49 +8,117 @@ use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
 use super::Wrapper;
+use super::abort::Abort;
+use crate::analysis::watch::{Action, Alarm};
 use crate::record::budgets;
 use crate::record::marks::VARIABLE;
-use crate::supervise::outcome::CommandEnd;
+use crate::supervise::outcome::{Aborted, CommandEnd};
 use crate::supervise::plan::Caller;
 use crate::supervise::processes::Turn;
-use crate::supervise::protocol::Conclusion;
+use crate::supervise::protocol::{Conclusion, Report};
 use crate::supervise::reading::Tap;
-use crate::wrap::{self, Received, Streams, Waker};
+use crate::text::duration;
+use crate::wrap::{self, Launch, Received, Status, Streams, Waker};
 
 /// Python holds back what it prints to a pipe, and a line is timed when it arrives.
 const UNBUFFERED: &str = "PYTHONUNBUFFERED";
 
+/// The command, while it or what it has started is waited for.
+struct Running {
+    pid: Pid,
+    status: Option<Status>,
+    waker: Option<Waker>,
+    /// Our children from before the launch, which an abort leaves alone.
+    earlier_children: Vec<Pid>,
+    /// A recorder that takes over finds the same again.
+    warned_of: BTreeSet<String>,
+    abort: Option<Abort>,
+}
+
 impl<T: Conclusion> Wrapper<'_, T> {
     pub(super) fn run_command(&mut self, caller: &mut impl Caller) -> CommandEnd {
-        let command = match self.launch(caller) {
-            Ok(command) => command,
+        let mut running = match self.launch(caller) {
+            Ok(running) => running,
             Err(error) => return CommandEnd::NotStarted(error),
         };
-        self.processes.command = Some(command);
+        self.processes.command = Some(running.pid);
         self.settle_origin();
-        wrap::release_descriptors();
+        if !self.attempt.may_be_followed {
+            wrap::release_descriptors();
+        }
         self.output.confirm();
-        let mut waker: Option<Waker> = None;
-        let mut is_told_to_stop = false;
         loop {
-            match self.next(None) {
-                Turn::Signal(signal) if waker.is_some_and(|waker| waker.has_sent(signal)) => {}
-                Turn::Signal(signal) => {
-                    is_told_to_stop |= self.processes.signals.is_stop(signal);
-                    self.forward(signal, command);
-                }
-                Turn::CommandStopped { signal } => waker = wrap::stop_with(command, signal),
-                Turn::HelperEnded(status) => self.replace_recorder(status),
-                Turn::CommandEnded(status) => {
-                    self.await_last_output(is_told_to_stop);
-                    return CommandEnd::Ran(status);
-                }
-                Turn::Report(_) | Turn::OutputNews | Turn::TimeUp => {}
+            let turn = self.next(running.abort.as_ref().map(Abort::next_look));
+            self.take_turn(turn, &mut running, caller);
+            if let Some(status) = self.status_when_over(&mut running) {
+                self.await_last_output();
+                return CommandEnd::Ran(status);
             }
         }
     }
 
-    fn launch(&mut self, caller: &mut impl Caller) -> std::io::Result<Pid> {
+    fn take_turn(&mut self, turn: Turn<T>, running: &mut Running, caller: &mut impl Caller) {
+        match turn {
+            Turn::Signal(signal) if running.waker.is_some_and(|it| it.has_sent(signal)) => {}
+            Turn::Signal(signal) => {
+                self.was_told_to_stop |= self.processes.signals.is_stop(signal);
+                if let Some(command) = self.processes.command {
+                    self.forward(signal, command);
+                }
+            }
+            // Stopped, we could not kill it.
+            Turn::CommandStopped { .. } if running.abort.is_some() => {}
+            Turn::CommandStopped { signal } => running.waker = wrap::stop_with(running.pid, signal),
+            Turn::HelperEnded(status) => self.replace_recorder(status),
+            Turn::CommandEnded(status) => running.status = Some(status),
+            Turn::Report(Report::Alarm(alarm)) => self.heed(alarm, running, caller),
+            Turn::Report(_) | Turn::OutputNews | Turn::TimeUp => {}
+        }
+    }
+
+    fn status_when_over(&mut self, running: &mut Running) -> Option<Status> {
+        let Some(abort) = &mut running.abort else {
+            return running.status;
+        };
+        let goes_on = abort.go_on(self.processes.command, self.processes.helper_pid());
+        if let Some(aborted) = &mut self.aborted {
+            aborted.was_killed = abort.has_killed();
+        }
+        if goes_on {
+            return None;
+        }
+        // One that sleeps in a broken driver cannot even be killed.
+        let unkillable = Status::Killed {
+            signal: libc::SIGKILL,
+            core_dumped: false,
+        };
+        running.status.or(Some(unkillable))
+    }
+
+    fn heed(&mut self, alarm: Alarm, running: &mut Running, caller: &mut impl Caller) {
+        match alarm.action {
+            Action::Warn if running.warned_of.insert(alarm.key) => caller.say(&alarm.text),
+            Action::Abort { is_machines_doing } if running.abort.is_none() => {
+                let grace = self.plan.abort_grace;
+                let mut spared = running.earlier_children.clone();
+                spared.extend(self.processes.helper_pid());
+                running.abort = Some(Abort::begin(running.pid, spared, grace));
+                caller.say(&format!(
+                    "stopping the command, which has {} to end: {}",
+                    duration(grace.as_secs_f64()),
+                    alarm.text
+                ));
+                self.aborted = Some(Aborted {
+                    finding: alarm.text,
+                    is_machines_doing,
+                    was_killed: false,
+                });
+            }
+            _ => {}
+        }
+    }
+
+    fn launch(&mut self, caller: &mut impl Caller) -> std::io::Result<Running> {
         let streams = self.open_tap(caller);
         let mut variables = Vec::new();
         if let Some(marks) = &self.marks {
@@ -59,12 +128,24 @@ impl<T: Conclusion> Wrapper<'_, T> {
         if self.processes.tap.is_some() && !is_unbuffered {
             variables.push((UNBUFFERED, OsStr::new("1")));
         }
-        wrap::spawn(
-            &self.plan.command,
-            &variables,
+        let mut earlier_children = Vec::new();
+        if self.plan.may_abort() {
+            earlier_children = wrap::descendants(&[]);
+        }
+        let launch = Launch {
+            words: &self.plan.command,
+            variables,
             streams,
-            &self.processes.signals,
-        )
+            user: self.plan.user.as_ref(),
+        };
+        Ok(Running {
+            pid: wrap::spawn(launch, self.processes.signals)?,
+            status: None,
+            waker: None,
+            earlier_children,
+            warned_of: BTreeSet::new(),
+            abort: None,
+        })
     }
 
     /// If that fails, the command has our own streams.
@@ -96,13 +177,14 @@ impl<T: Conclusion> Wrapper<'_, T> {
 
     /// Without us, the command itself would have waited for a slow reader. It would not have waited
     /// for a daemon's output, or after a signal.
-    fn await_last_output(&mut self, is_told_to_stop: bool) {
+    fn await_last_output(&mut self) {
         let Some(tap) = &mut self.processes.tap else {
             return;
         };
         tap.flush();
         let soon = || Instant::now() + budgets::LAST_OUTPUT;
-        let mut deadline = (is_told_to_stop || tap.is_kept_by_others()).then(soon);
+        let mut deadline =
+            (self.was_told_to_stop || self.aborted.is_some() || tap.is_kept_by_others()).then(soon);
         while self
             .processes
             .tap
@@ -111,6 +193,7 @@ impl<T: Conclusion> Wrapper<'_, T> {
         {
             match self.next(deadline) {
                 Turn::Signal(signal) if self.processes.signals.is_stop(signal) => {
+                    self.was_told_to_stop = true;
                     deadline.get_or_insert_with(soon);
                 }
                 Turn::HelperEnded(status) => self.replace_recorder(status),
