@@ -9,8 +9,8 @@ inputs:
     description: The command, as bash.
     required: true
   name:
-    description: The artifact's name. It must differ between uses in one workflow run.
-    default: gpu-record
+    description: The artifact's name. By default `gpu-record`, with the job and the leg in a matrix.
+    default: ""
   interval:
     description: Time between samples.
     default: 1s
@@ -26,13 +26,25 @@ inputs:
   check-options:
     description: Options for the check, between spaces, such as `--fail-on suspect`.
     default: ""
+  retry:
+    description: Run the command again, at most this often, if the machine spoiled it. It implies the check.
+    default: "0"
+  baseline:
+    description: A folder of earlier recordings. The comparison with them goes on the job's page.
+    default: ""
+  compare-options:
+    description: Options for the comparison, between spaces, such as `--fail-on regression`.
+    default: ""
+  upload:
+    description: Set to false to upload nothing, as on GitHub Enterprise Server.
+    default: "true"
 
 outputs:
   verdict:
     description: clean, unknown, suspect or invalid.
     value: ${{ steps.publish.outputs.verdict }}
   folder:
-    description: Where run.jsonl, report.html and summary.json are.
+    description: Where run.jsonl, report.html and summary.json are, and the recordings of earlier attempts.
     value: ${{ steps.prepare.outputs.folder }}
 
 runs:
@@ -41,13 +53,21 @@ runs:
     - id: prepare
       shell: bash
       run: exec "$GITHUB_ACTION_PATH/scripts/action" prepare
-    - shell: bash
+      env:
+        INPUT_NAME: ${{ inputs.name }}
+        MATRIX_LEG: ${{ strategy.job-index }}
+        MATRIX_LEGS: ${{ strategy.job-total }}
+    - id: record
+      shell: bash
       run: exec "$GITHUB_ACTION_PATH/scripts/action" record
       env:
         GPU_RECORD_FOLDER: ${{ steps.prepare.outputs.folder }}
         INPUT_RUN: ${{ inputs.run }}
         INPUT_INTERVAL: ${{ inputs.interval }}
         INPUT_OPTIONS: ${{ inputs.options }}
+        INPUT_RETRY: ${{ inputs.retry }}
+        INPUT_PHASE: ${{ inputs.phase }}
+        INPUT_CHECK_OPTIONS: ${{ inputs.check-options }}
     - id: publish
       if: always() && steps.prepare.outcome == 'success'
       shell: bash
@@ -55,15 +75,34 @@ runs:
       env:
         GPU_RECORD_FOLDER: ${{ steps.prepare.outputs.folder }}
         INPUT_PHASE: ${{ inputs.phase }}
-    - if: always() && steps.prepare.outcome == 'success'
-      uses: actions/upload-artifact@v4
-      with:
-        name: ${{ inputs.name }}
-        path: ${{ steps.prepare.outputs.folder }}
-    - if: inputs.check == 'true'
+    # Neither of these depends on an upload, or on the other.
+    - id: check
+      if: ${{ !cancelled() && steps.record.outcome == 'success' && inputs.check == 'true' }}
       shell: bash
       run: exec "$GITHUB_ACTION_PATH/scripts/action" check
       env:
         GPU_RECORD_FOLDER: ${{ steps.prepare.outputs.folder }}
         INPUT_PHASE: ${{ inputs.phase }}
         INPUT_CHECK_OPTIONS: ${{ inputs.check-options }}
+    - id: compare
+      if: ${{ !cancelled() && steps.record.outcome == 'success' && inputs.baseline != '' }}
+      shell: bash
+      run: exec "$GITHUB_ACTION_PATH/scripts/action" compare
+      env:
+        GPU_RECORD_FOLDER: ${{ steps.prepare.outputs.folder }}
+        INPUT_PHASE: ${{ inputs.phase }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_COMPARE_OPTIONS: ${{ inputs.compare-options }}
+    - id: upload
+      if: always() && steps.prepare.outcome == 'success' && inputs.upload == 'true'
+      continue-on-error: true
+      uses: actions/upload-artifact@v6
+      with:
+        name: ${{ steps.prepare.outputs.artifact }}
+        path: ${{ steps.prepare.outputs.folder }}
+    # Another job or step of this run may have used that name.
+    - if: always() && steps.upload.outcome == 'failure'
+      uses: actions/upload-artifact@v6
+      with:
+        name: ${{ steps.prepare.outputs.unique-artifact }}
+        path: ${{ steps.prepare.outputs.folder }}
