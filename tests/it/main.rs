@@ -1,12 +1,14 @@
 //! The real binary, from outside. NVIDIA's library is the stand-in, found by the loader as the real
 //! one would be. Tests that need outside programs or data are ignored here, and run by `.ci/run`.
 
+mod acting;
 mod amd;
 mod amd_models;
 mod attempts;
 mod bench;
 mod catalogue;
 mod check;
+mod claims;
 mod clocks;
 mod compare;
 mod compare_gates;
@@ -44,6 +46,7 @@ mod replacing;
 mod result_files;
 mod rotation;
 mod rules;
+mod running;
 mod sensors;
 mod sides;
 mod slow_driver;
@@ -51,5 +54,6 @@ mod statistics;
 mod steadying;
 mod story;
 mod text;
+mod user;
 mod windows;
 mod wrapping;
