@@ -81,9 +81,6 @@ pub struct Analysis {
     pub(crate) partly_read: Vec<(Metric, f64)>,
     #[serde(skip)]
     pub(crate) pace: Option<Pace>,
-    /// The time of the newest sample, in or out of the window.
-    #[serde(skip)]
-    pub(crate) newest_s: f64,
     /// `--abort-on` stopped the command, whatever its status then was.
     #[serde(skip)]
     pub(crate) was_aborted: bool,

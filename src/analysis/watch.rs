@@ -8,13 +8,17 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::check::Pick;
-use super::findings::Finding;
+use super::findings::{Finding, RuleId};
 use super::result::Analysis;
 use super::thresholds::{ABORT_HELD_S, Thresholds};
 
 /// A finding that is unseen for this share of the time that it must hold has let up. Flags flicker.
 const PAUSE_SHARE: f64 = 0.25;
 const LEAST_PAUSE_INTERVALS: f64 = 3.0;
+/// Of a spell. Blips that come just often enough to leave no pause are no lasting state.
+const LEAST_SEEN_SHARE: f64 = 0.25;
+/// Finding out that a container is the job's can take this long.
+const CLAIMING_S: f64 = 5.0;
 
 /// What to watch a run for.
 #[derive(Clone, Debug, Default)]
@@ -41,17 +45,61 @@ pub(crate) struct Watch {
     watching: Watching,
     held_s: f64,
     /// By key.
-    spells: BTreeMap<String, Spell>,
+    courses: BTreeMap<String, Course>,
+    last_look: f64,
     has_aborted: bool,
 }
 
-/// Times are the job's.
-#[derive(Default)]
-struct Spell {
+/// One finding's course. Times are counted within the window, so they stand still between the
+/// repeats of a phase.
+struct Course {
+    first_found: f64,
     has_warned: bool,
-    /// Since when it has been seen without a pause, and since when it has also been picked.
-    seen_since: Option<f64>,
-    picked_since: Option<f64>,
+    /// Its end at the last look, in the job's time. It is being seen while that moves on.
+    to_s: Option<f64>,
+    seen: Option<Spell>,
+    /// The part of `seen` in which `--abort-on` has picked it.
+    picked: Option<Spell>,
+}
+
+/// A time in which a finding has been seen without a long pause.
+#[derive(Clone, Copy)]
+struct Spell {
+    from: f64,
+    to: f64,
+    seen_s: f64,
+}
+
+/// One look at a finding.
+#[derive(Clone, Copy)]
+struct Sight {
+    now: f64,
+    since_last_look_s: f64,
+    pause_s: f64,
+    is_seen: bool,
+}
+
+impl Spell {
+    fn follow(spell: Option<Spell>, sight: Sight) -> Option<Spell> {
+        match spell {
+            Some(spell) if sight.is_seen => Some(Spell {
+                to: sight.now,
+                seen_s: spell.seen_s + sight.since_last_look_s,
+                ..spell
+            }),
+            Some(spell) => (sight.now - spell.to <= sight.pause_s).then_some(spell),
+            None => sight.is_seen.then_some(Spell {
+                from: sight.now,
+                to: sight.now,
+                seen_s: 0.0,
+            }),
+        }
+    }
+
+    fn has_held(self, held_s: f64) -> bool {
+        let length_s = self.to - self.from;
+        length_s >= held_s && self.seen_s >= length_s * LEAST_SEEN_SHARE
+    }
 }
 
 impl Watching {
@@ -59,11 +107,17 @@ impl Watching {
         !self.warns && self.abort_on.is_empty()
     }
 
-    /// A named rule counts at any level, since a long run dilutes any harm. A flag that cost nothing
-    /// is still no reason to end a job.
     fn picks(&self, finding: &Finding) -> bool {
-        let is_named = self.abort_on.iter().any(|pick| pick.fails(finding));
-        is_named && (finding.counts() || !finding.evidence.is_harmless_heat())
+        let rule = finding.rule_id();
+        let is_named = self.abort_on.contains(&Pick::Rule(rule));
+        if finding.counts() {
+            // A fault of our own ends no job, unless that was asked for by name.
+            let has_level = self.abort_on.iter().any(|pick| pick.fails(finding));
+            return is_named || (has_level && rule != RuleId::Incomplete);
+        }
+        // A long run dilutes the harm of a state. It does not dilute an event.
+        let may_be_diluted = !rule.is_about_an_event() && !finding.evidence.is_harmless_heat();
+        may_be_diluted && self.abort_on.iter().any(|pick| pick.fails(finding))
     }
 }
 
@@ -72,43 +126,43 @@ impl Watch {
         Watch {
             watching: watching.clone(),
             held_s: thresholds.get(ABORT_HELD_S),
-            spells: BTreeMap::new(),
+            courses: BTreeMap::new(),
+            last_look: 0.0,
             has_aborted: false,
         }
     }
 
     /// Each alarm comes once.
     pub(crate) fn look(&mut self, analysis: &Analysis) -> Vec<Alarm> {
-        let now = analysis.newest_s;
+        let now = analysis.duration_s.unwrap_or(0.0);
         let least_pause_s = LEAST_PAUSE_INTERVALS * analysis.interval_s.unwrap_or(0.0);
-        let pause_s = least_pause_s.max(self.held_s * PAUSE_SHARE);
+        let sight = Sight {
+            now,
+            since_last_look_s: now - std::mem::replace(&mut self.last_look, now),
+            pause_s: least_pause_s.max(self.held_s * PAUSE_SHARE),
+            is_seen: false,
+        };
         let keys = Vec::from_iter(analysis.findings.iter().map(key_of));
-        for (_, spell) in self
-            .spells
-            .iter_mut()
-            .filter(|(key, _)| !keys.contains(key))
-        {
-            spell.seen_since = None;
-            spell.picked_since = None;
+        for (key, course) in &mut self.courses {
+            if !keys.contains(key) {
+                course.seen = None;
+                course.picked = None;
+            }
         }
 
         let mut alarms = Vec::new();
         for finding in &analysis.findings {
-            let last_seen = last_seen(finding, now);
-            let is_seen = now - last_seen <= pause_s;
             let is_picked = self.watching.picks(finding);
-            let spell = self.spells.entry(key_of(finding)).or_default();
-            spell.seen_since = is_seen.then(|| spell.seen_since.unwrap_or(now));
-            spell.picked_since = (is_seen && is_picked).then(|| spell.picked_since.unwrap_or(now));
-            let has_held =
-                |since: Option<f64>| since.is_some_and(|it| last_seen - it >= self.held_s);
+            let course = self.courses.entry(key_of(finding));
+            let course = course.or_insert_with(|| Course::new(now));
+            course.follow(finding, is_picked, sight);
 
-            let does_lasting_harm = has_held(spell.seen_since) && does_harm(finding);
-            if self.watching.warns && !spell.has_warned && (finding.counts() || does_lasting_harm) {
-                spell.has_warned = true;
+            if self.watching.warns && course.is_worth_a_warning(finding, now, self.held_s) {
+                course.has_warned = true;
                 alarms.push(alarm(finding, Action::Warn));
             }
-            let is_due = has_held(spell.picked_since) || finding.evidence.is_hardware_fault();
+            let has_held = course.picked.is_some_and(|it| it.has_held(self.held_s));
+            let is_due = has_held || finding.evidence.is_hardware_fault();
             if is_picked && is_due && !self.has_aborted {
                 self.has_aborted = true;
                 let is_machines_doing = finding.evidence.is_machines_doing();
@@ -119,16 +173,37 @@ impl Watch {
     }
 }
 
-fn key_of(finding: &Finding) -> String {
-    format!("{} {:?}", finding.rule, finding.gpu_index)
+impl Course {
+    fn new(now: f64) -> Course {
+        Course {
+            first_found: now,
+            has_warned: false,
+            to_s: None,
+            seen: None,
+            picked: None,
+        }
+    }
+
+    fn follow(&mut self, finding: &Finding, is_picked: bool, mut sight: Sight) {
+        // What has happened once holds from then on.
+        let always_holds = finding.to_s.is_none() || finding.rule_id().is_about_an_event();
+        sight.is_seen = always_holds || finding.to_s != self.to_s;
+        self.to_s = finding.to_s;
+        self.seen = Spell::follow(self.seen, sight);
+        self.picked = Spell::follow(self.picked, sight).filter(|_| is_picked);
+    }
+
+    fn is_worth_a_warning(&self, finding: &Finding, now: f64, held_s: f64) -> bool {
+        let may_yet_be_ours =
+            finding.rule_id() == RuleId::ForeignProcess && now - self.first_found < CLAIMING_S;
+        let does_lasting_harm =
+            self.seen.is_some_and(|spell| spell.has_held(held_s)) && does_harm(finding);
+        !self.has_warned && !may_yet_be_ours && (finding.counts() || does_lasting_harm)
+    }
 }
 
-/// What has happened once holds from then on.
-fn last_seen(finding: &Finding, now: f64) -> f64 {
-    match finding.to_s {
-        Some(to_s) if !finding.rule_id().is_about_an_event() => to_s,
-        _ => now,
-    }
+fn key_of(finding: &Finding) -> String {
+    format!("{} {:?}", finding.rule, finding.gpu_index)
 }
 
 fn does_harm(finding: &Finding) -> bool {
@@ -145,5 +220,32 @@ fn alarm(finding: &Finding, action: Action) -> Alarm {
             finding.rule_names()
         ),
         action,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Over two minutes, with a look each second.
+    fn holds_for_a_minute(is_seen_at: fn(u32) -> bool) -> bool {
+        let mut spell = None;
+        (0..120).any(|second| {
+            let sight = Sight {
+                now: f64::from(second),
+                since_last_look_s: 1.0,
+                pause_s: 15.0,
+                is_seen: is_seen_at(second),
+            };
+            spell = Spell::follow(spell, sight);
+            spell.is_some_and(|spell| spell.has_held(60.0))
+        })
+    }
+
+    #[test]
+    fn a_flicker_holds_and_blips_or_a_pause_do_not() {
+        assert!(holds_for_a_minute(|second| second % 2 == 0));
+        assert!(!holds_for_a_minute(|second| second % 13 == 0));
+        assert!(!holds_for_a_minute(|second| !(50..70).contains(&second)));
     }
 }

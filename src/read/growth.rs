@@ -23,6 +23,7 @@ pub(super) struct Ending {
     /// Only our own recordings state one.
     interval_s: Option<f64>,
     last_unix: Option<f64>,
+    has_samples: bool,
     has_summary: bool,
     is_rotated: bool,
 }
@@ -30,7 +31,10 @@ pub(super) struct Ending {
 impl Ending {
     pub(super) fn follow(&mut self, record: &Record) {
         match record {
-            Record::Sample(sample) => self.last_unix = sample.unix,
+            Record::Sample(sample) => {
+                self.last_unix = sample.unix;
+                self.has_samples = true;
+            }
             Record::Run(run) => {
                 *self = Ending {
                     interval_s: run.declared_interval_s(),
@@ -50,7 +54,9 @@ impl Ending {
             return false;
         };
         let silent_s = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64() - last_unix;
-        let is_stuck = silent_s > (STUCK_INTERVALS * interval_s).max(LEAST_STUCK_S);
+        // `--wait-idle` can take any time.
+        let is_stuck =
+            self.has_samples && silent_s > (STUCK_INTERVALS * interval_s).max(LEAST_STUCK_S);
         if self.has_summary || is_stuck {
             return false;
         }

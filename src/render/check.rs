@@ -11,7 +11,7 @@ const MOST_PER_CASE: usize = 8;
 
 pub(crate) fn document(outcome: &CheckOutcome, analysis: &Analysis) -> Document {
     let mut text = format!("The verdict is {}.{}", analysis.verdict, so_far(analysis));
-    if analysis.has_failed() {
+    if analysis.has_failed() && !analysis.was_aborted {
         text += " The command itself failed, which is not judged here.";
     }
     let mut document = Document::default();

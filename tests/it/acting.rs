@@ -143,6 +143,31 @@ fn what_has_passed_or_is_not_meant_stops_nothing() {
     }
 }
 
+#[test]
+fn a_harmless_event_stops_nothing() {
+    let remapped = r#"change '{"xid": 63}'; await "Xid 63"; sleep 1"#;
+    lab()
+        .record(&format!("-q --abort-on gpu-error {QUICKLY}"), remapped)
+        .exits(0);
+}
+
+#[test]
+fn a_repeated_phase_is_timed_by_its_own_clock() {
+    let script = format!(
+        "{HEAT}; while :; do gpu-record mark measure; sleep 0.4; gpu-record mark rest; sleep 0.6; done"
+    );
+    let options = "-q --abort-on thermal --phase measure --threshold abort.held_s=1";
+    lab().record(options, &script).exits(75).says("by heat");
+}
+
+#[test]
+fn waiting_for_idle_is_no_missing_end() {
+    let ran = lab()
+        .record("-q --warn --wait-idle 0.5", "ticks 2")
+        .exits(0);
+    assert!(!ran.err.contains("incomplete"), "{}", ran.err);
+}
+
 /// Counts its runs in the file `runs`, and is hot in the first `hot_runs`.
 fn flaky(hot_runs: u32) -> String {
     format!(
@@ -238,6 +263,12 @@ fn nothing_else_is_retried() {
             "p99_ms is 2",
         ),
         ("--expect-gpus 2", flaky(0), 75, "2 GPUs expected"),
+        (
+            "--require gpu_memory_used_bytes.max>1e13",
+            flaky(0),
+            75,
+            "gpu_memory_used_bytes",
+        ),
         (
             "--fail-on gpu-error",
             r#"echo >> runs; change '{"xid": 31}'; await "Xid 31""#.to_owned(),

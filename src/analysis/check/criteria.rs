@@ -90,7 +90,7 @@ impl Check {
     /// Whether the machine made it fail, by a finding or by a reading.
     pub(crate) fn is_failed_by_machine(&self, analysis: &Analysis) -> bool {
         let mut failing = analysis.findings.iter().filter(|it| self.is_failed_by(it));
-        let mut on_readings = self.requirements.iter().filter(|it| it.is_on_a_reading());
+        let mut on_readings = self.requirements.iter().filter(|it| it.is_on_the_machine());
         failing.any(|finding| finding.evidence.is_machines_doing())
             || on_readings.any(|requirement| requirement.case(analysis).answer == Answer::Failed)
     }

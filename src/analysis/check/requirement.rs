@@ -54,8 +54,8 @@ impl FromStr for Requirement {
 }
 
 impl Requirement {
-    pub(super) fn is_on_a_reading(&self) -> bool {
-        matches!(self.quantity, Quantity::Reading(_))
+    pub(super) fn is_on_the_machine(&self) -> bool {
+        matches!(&self.quantity, Quantity::Reading(reading) if reading.is_of_the_machine())
     }
 
     pub(super) fn case(&self, analysis: &Analysis) -> CheckCase {

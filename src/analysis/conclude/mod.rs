@@ -98,15 +98,9 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
         has_late_marks: outline.late_marks.matter(),
         is_window_whole,
         pace,
-        newest_s: newest_s(&facts.runs),
         was_aborted,
         outlasts_window,
     }
-}
-
-fn newest_s(runs: &[RunFacts]) -> f64 {
-    let ends = runs.iter().filter_map(|run| Some(run.span?.to));
-    ends.fold(0.0, f64::max)
 }
 
 /// The run whose status is the job's: in its last attempt, the first that failed.

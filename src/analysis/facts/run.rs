@@ -63,6 +63,10 @@ impl RunFacts {
     pub(crate) fn begin_part(&mut self, part: u64) {
         self.skips_parts |= part > self.last_part.saturating_add(1);
         self.last_part = part;
+        // Before the first sample, the `run` line is held back until after the file's end.
+        if self.is_running && self.span.is_none() {
+            return;
+        }
         self.lacks_end = true;
         self.continues = false;
         self.is_running = false;

@@ -63,6 +63,31 @@ struct Subject {
 }
 
 impl Reading {
+    /// False for what the job decides, such as its memory, its load and its power.
+    pub(super) fn is_of_the_machine(&self) -> bool {
+        use Metric::*;
+        let is_of_state = matches!(
+            self.metric,
+            ClockSm
+                | ClockMemory
+                | PowerLimit
+                | Pstate
+                | Fan
+                | FanSpeed
+                | PcieGeneration
+                | PcieLanes
+        );
+        let is_of_trouble = matches!(
+            self.metric,
+            ThermalThrottle | PowerBrake | EccCorrected | EccUncorrected | PcieReplays | HostSteal
+        );
+        let is_of_heat = matches!(
+            self.metric,
+            Temperature | MemoryTemperature | HotspotTemperature
+        );
+        is_of_state || is_of_trouble || is_of_heat
+    }
+
     /// `None` for a name that may be one of the job's own. An error for a reading that is misspelt.
     pub(super) fn named(name: &str) -> Result<Option<Reading>, String> {
         let (key, statistic) = name.split_once('.').unwrap_or((name, ""));
