@@ -138,6 +138,8 @@ pub(crate) const LOOK_CADENCE: Duration = ms(200);
 pub(crate) const LOOK_SHARE: f64 = 0.05;
 /// Between two looks for what is left of an aborted job.
 pub(crate) const ABORT_LOOK: Duration = ms(100);
+/// For Podman to remove a container whose processes were killed.
+pub(crate) const ABORT_TIDYING: Duration = ms(10_000);
 /// For it to be gone after SIGKILL. Freeing a large GPU's memory takes seconds.
 pub(crate) const ABORT_DYING: Duration = ms(30_000);
 

@@ -29,6 +29,7 @@ pub(crate) use helper::{
 };
 pub(crate) use poll::{wait_readable, wait_writable};
 pub(crate) use signals::{Received, Signals, die_of};
+pub(crate) use stat::name_of;
 pub(crate) use stderr::{Urgency, say};
 pub(crate) use stopping::{Waker, stop_with};
 pub(crate) use to_end::{Finish, Group, run_to_end};

@@ -6,6 +6,12 @@ pub(super) fn parent_of(pid: Pid) -> Option<Pid> {
     field(pid, 1)?.parse().ok().map(Pid::from_raw)
 }
 
+/// The first 15 bytes of its program's name.
+pub(crate) fn name_of(pid: Pid) -> Option<String> {
+    let name = std::fs::read_to_string(format!("/proc/{pid}/comm")).ok()?;
+    Some(name.trim_end().to_owned())
+}
+
 /// By a signal, with or without a debugger. False if that cannot be told.
 pub(super) fn is_stopped(pid: Pid) -> bool {
     field(pid, 0).is_some_and(|state| state.eq_ignore_ascii_case("T"))

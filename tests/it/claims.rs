@@ -108,13 +108,24 @@ fn a_container_that_the_command_enters_is_ours_though_it_was_there_before() {
 #[test]
 fn a_container_that_the_command_starts_by_name_is_ours_once_it_runs() {
     let scene = Scene::in_docker();
-    let script = r#"mv answer later; docker run --rm --name box image & cat on-gpu >> scenario
-        await '"owner":"unknown"'; mv later answer; await '"owner":"own"'; touch leave; wait"#;
-    scene.record("", script);
+    let script = format!(
+        r#"rm answer; docker run --rm --name box image & cat on-gpu >> scenario
+        await '"owner":"unknown"'; sleep 60 & first=$!; cp -r proc/{} proc/$first
+        echo {ID} $first > answer; await '"owner":"own"'; kill $first; touch leave; wait"#,
+        scene.outsider.id()
+    );
+    scene.record("", &script);
     assert!(scene.lab.events("claimed").is_empty());
     assert!(
         !not_checked(&scene.lab.summary("run.jsonl"), "foreign-process").contains("told from ours")
     );
+}
+
+#[test]
+fn a_container_that_had_the_name_before_is_not_ours() {
+    let scene = Scene::in_docker();
+    let script = "sleep 0.05; docker run --name box image & sleep 0.5";
+    assert_eq!(scene.owner("", script), "unknown");
 }
 
 #[test]

@@ -30,7 +30,9 @@ def box(lab):
         pytest.skip(f"Podman cannot run a container here: {started.stderr}")
     pid = int(lab.sh("podman inspect --format '{{.State.Pid}}' box"))
     with (lab.folder / "driver/scenario").open("a") as scenario:
-        print(json.dumps({"processes": [{"pid": pid, "memory_mib": 30_000, "utilization": 90}]}), file=scenario)
+        print(
+            json.dumps({"processes": [{"pid": pid, "memory_mib": 30_000, "utilization": 90}]}), file=scenario
+        )
     yield
     lab.sh("podman rm --force --time 0 box")
 
@@ -50,7 +52,18 @@ def test_a_container_is_ours_if_it_is_entered_or_named(lab, box):
     assert last_owner(lab) == "own"
 
     spin = "until [ -e /seen ]; do :; done"
-    (lab.folder / "job").write_text(f"podman exec box sh -c '{spin}' & {until_owned}; sleep 1; touch root/seen; wait")
+    (lab.folder / "job").write_text(
+        f"podman exec box sh -c '{spin}' & {until_owned}; sleep 1; touch root/seen; wait"
+    )
     lab.sh(f"{record} -- sh job")
     assert last_owner(lab) == "own"
     assert lab.summary("run.jsonl")["host_metrics"]["cgroup_cpu_throttle_ms"]["total"] > 100
+
+
+def test_an_abort_lets_podman_remove_its_container(lab, box):
+    run = f"podman run --rm --name doomed --rootfs {lab.folder}/root /bin/busybox sleep 120"
+    wait = "until podman exec doomed /bin/busybox true; do sleep 0.1; done"
+    (lab.folder / "job").write_text(f"{run} & {wait}; echo '{{\"xid\": 79}}' >> driver/scenario; wait")
+    record = "gpu-record -qo run.jsonl -i 100ms --abort-on gpu-error --threshold abort.grace_s=0.5"
+    lab.sh(f"{record} -- sh job", status=75)
+    assert "doomed" not in lab.sh("podman ps --all")

@@ -40,6 +40,8 @@ pub(super) struct Client {
     pub(super) target: Target,
     /// It enters a container that was there already.
     pub(super) is_guest: bool,
+    /// It makes one, and fails if the name is taken.
+    pub(super) is_maker: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -72,6 +74,7 @@ impl Client {
             global_options: global_options.iter().map(|&word| word.to_owned()).collect(),
             target: target(words[verb], &words[verb + 1..])?,
             is_guest: words[verb] == "exec",
+            is_maker: words[verb] == "run",
         })
     }
 }

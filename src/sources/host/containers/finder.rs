@@ -11,7 +11,7 @@ use nix::sys::signal::Signal;
 
 use super::client::{Client, PROGRAMS, Target};
 use super::membership::Membership;
-use crate::sources::host::process::is_running;
+use crate::sources::host::process::{Stat, is_running};
 use crate::sources::kernel_file::text;
 
 /// Asking costs some 30 ms of CPU, so it is done less and less often while an image is pulled.
@@ -27,7 +27,12 @@ pub(super) struct Finder {
 #[derive(Clone)]
 pub(super) enum Wanted {
     /// For as long as its process runs.
-    ByClient { client: Client, pid: u32 },
+    ByClient {
+        client: Client,
+        pid: u32,
+        /// In clock ticks since the boot.
+        started: u64,
+    },
     /// With `--own-container`: for the whole run, and again when it has been made anew.
     ByName(String),
 }
@@ -94,12 +99,14 @@ impl Search {
         {
             let membership = Membership::of(procfs, pid);
             let is_here = membership.container_ids().contains(&id.as_str());
-            self.found_pid = Some(pid);
-            let _ = answers.send(Found {
-                wanted: self.wanted.clone(),
-                id,
-                membership: is_here.then_some(membership),
-            });
+            if !(is_here && self.wanted.cannot_have_made(pid)) {
+                self.found_pid = Some(pid);
+                let _ = answers.send(Found {
+                    wanted: self.wanted.clone(),
+                    id,
+                    membership: is_here.then_some(membership),
+                });
+            }
         }
         self.due = Instant::now() + self.pause;
         self.pause = (self.pause * 2).min(LONGEST_PAUSE);
@@ -111,11 +118,22 @@ impl Search {
 }
 
 impl Wanted {
+    /// A container that is older than `run` is somebody's who had the name first.
+    fn cannot_have_made(&self, first_pid: u32) -> bool {
+        let Wanted::ByClient {
+            client, started, ..
+        } = self
+        else {
+            return false;
+        };
+        client.is_maker && Stat::of(first_pid).is_none_or(|first| first.started < *started)
+    }
+
     /// The id and the first process of the container, if it runs.
     fn inspect(&self) -> Option<(String, u32)> {
         let (client, pid) = match self {
             Wanted::ByName(name) => return PROGRAMS.iter().find_map(|it| inspect(it, &[], name)),
-            Wanted::ByClient { client, pid } => (client, pid),
+            Wanted::ByClient { client, pid, .. } => (client, pid),
         };
         let name = match &client.target {
             Target::Name(name) => name.clone(),

@@ -96,7 +96,11 @@ impl Containers {
             if !entry.is_ok_and(|entry| entry.uid() == geteuid().as_raw()) {
                 client.global_options.clear();
             }
-            self.look_for(Wanted::ByClient { client, pid });
+            self.look_for(Wanted::ByClient {
+                client,
+                pid,
+                started: process.started,
+            });
         }
     }
 
