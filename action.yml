@@ -75,6 +75,7 @@ runs:
       env:
         GPU_RECORD_FOLDER: ${{ steps.prepare.outputs.folder }}
         INPUT_PHASE: ${{ inputs.phase }}
+        INPUT_CHECK_OPTIONS: ${{ inputs.check-options }}
     # Neither of these depends on an upload, or on the other.
     - id: check
       if: ${{ !cancelled() && steps.record.outcome == 'success' && inputs.check == 'true' }}

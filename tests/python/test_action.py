@@ -60,7 +60,9 @@ def test_it_publishes_whether_or_not_the_command_fails(lab, command_status):
     }
     run_step(lab, "prepare", inputs)
     assert run_step(lab, "record", inputs, command_status) == "it's mine\n"
-    assert run_step(lab, "publish", inputs).startswith("::error title=gpu-record thermal::GPU 0 was slowed by heat")
+    assert run_step(lab, "publish", inputs).startswith(
+        "::error title=gpu-record thermal::GPU 0 was slowed by heat"
+    )
     assert "gpu_power_mw.max is 70000" in run_step(lab, "check", inputs | {"phase": ""}, 1)
     assert (lab.folder / "page").read_text().startswith("## ❌ Verdict: invalid")
     assert (lab.folder / "outputs").read_text().endswith("verdict=invalid\n")
@@ -98,6 +100,8 @@ def test_it_retries_and_compares_the_last_attempt_with_a_baseline(lab):
     assert outputs(lab)["verdict"] != "invalid"
     assert "no baseline yet" in (lab.folder / "page").read_text()
 
-    lab.sh("gpu-record -i 20ms -o main/1.jsonl -- sh -c 'gpu-record mark measure result.p99_ms=10; sleep 0.4'")
+    lab.sh(
+        "gpu-record -i 20ms -o main/1.jsonl -- sh -c 'gpu-record mark measure result.p99_ms=10; sleep 0.4'"
+    )
     run_step(lab, "compare", inputs, 1)
     assert "Conclusion: workload" in (lab.folder / "page").read_text()
