@@ -18,6 +18,7 @@ pub(crate) fn is_given_to(uid: u32) -> bool {
 }
 
 /// For a file that we have just made. Where the file system refuses, it is still worth having.
+#[cfg_attr(not(unix), allow(unused_variables))]
 pub(crate) fn give(file: &File) {
     #[cfg(unix)]
     if let Some(&(uid, gid)) = OWNER.get() {
@@ -27,6 +28,7 @@ pub(crate) fn give(file: &File) {
 
 /// Makes it and its parents. Only those that are new are given away.
 pub(crate) fn make_folders(folder: &Path, builder: &mut DirBuilder) -> io::Result<()> {
+    #[cfg(unix)]
     let missing = Vec::from_iter(folder.ancestors().take_while(|it| !it.exists()));
     builder.recursive(true).create(folder)?;
     #[cfg(unix)]
