@@ -75,7 +75,7 @@ fn start_of_measure(lab: &Lab) -> f64 {
 fn the_stated_duration_sets_the_window_and_not_the_time_of_the_totals() {
     let (lab, ran) = parsed(
         &totals(0.4),
-        &format!("{START}; await measure; sleep 0.9; cat text"),
+        &format!("{START}; await phase.:.measure; sleep 0.9; cat text"),
     );
     ran.says("Result: 1000 tokens/s at");
     let phase = measure(&lab);
@@ -107,7 +107,7 @@ fn two_rounds_are_two_repeats() {
 #[test]
 fn sglangs_window_starts_when_its_bar_appears() {
     let script = r"echo 'Warmup completed with 1 sequences. Starting main benchmark run...'; sleep 0.5
-        printf '\r  0%%|   | 0/8 [00:00<?, ?it/s]' >&2; await measure; sleep 0.7; printf '\r100%%|###| 8/8\n' >&2; sleep 0.1; cat text";
+        printf '\r  0%%|   | 0/8 [00:00<?, ?it/s]' >&2; await phase.:.measure; sleep 0.7; printf '\r100%%|###| 8/8\n' >&2; sleep 0.1; cat text";
     let (lab, _) = parsed(&totals(0.3), script);
     assert!(start_of_measure(&lab) >= 0.5);
     assert_near(&measure(&lab)["duration_s"], 0.3, 0.001);
@@ -178,11 +178,14 @@ fn a_round_that_failed_lets_no_bound_pass_on_the_others() {
 fn time_or_counts_in_measure_that_are_not_the_benchmarks_cost_the_rates() {
     let round = format!("{START}; sleep 0.5; cat text");
     for (options, script) in [
-        ("", format!("{START}; sleep 0.2; {round}")),
+        (
+            "",
+            format!("{START}; await phase.:.measure; sleep 0.2; {round}"),
+        ),
         ("", format!("{round}; sleep 0.1; {START}; sleep 0.2")),
         (
             "",
-            format!("echo measure >> $GPU_RECORD_MARKS; sleep 0.2; {round}"),
+            format!("echo measure >> $GPU_RECORD_MARKS; await phase.:.measure; sleep 0.2; {round}"),
         ),
         (
             r"--mark-on generated.tokens:.*\s(\d+) tokens=$1",
