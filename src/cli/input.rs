@@ -14,7 +14,7 @@ use crate::analysis::series::Charts;
 use crate::analysis::{Analysis, Analyzed};
 use crate::format::GpuSelector;
 use crate::offline::Query;
-use crate::read::{Catalogue, DateOrder, Hints};
+use crate::read::{Catalogue, DateOrder, DecimalMark, Hints};
 
 pub(super) const FILES_HELP: &str =
     "Recordings, other tools' logs or folders of them; gzip, zstd and - are fine";
@@ -49,6 +49,9 @@ pub(super) struct InputArgs {
     /// How to read 03/04/2026: dmy or mdy
     #[arg(long, value_name = "ORDER", value_parser = date_order, help_heading = LOGS)]
     date_order: Option<DateOrder>,
+    /// How to read 1.410: with a decimal point or comma
+    #[arg(long, value_name = "MARK", value_parser = decimal_mark, help_heading = LOGS)]
+    decimal: Option<DecimalMark>,
     /// How many GPUs take turns, in a log that does not name them
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024), help_heading = LOGS)]
     rows_per_sweep: Option<u32>,
@@ -81,12 +84,21 @@ fn date_order(text: &str) -> Result<DateOrder, String> {
     }
 }
 
+fn decimal_mark(text: &str) -> Result<DecimalMark, String> {
+    match text {
+        "point" | "." => Ok(DecimalMark::Point),
+        "comma" | "," => Ok(DecimalMark::Comma),
+        _ => Err("give point or comma".into()),
+    }
+}
+
 impl InputArgs {
     pub(super) fn hints(&self) -> Hints {
         Hints {
             columns: self.columns.clone(),
             timezone: self.timezone.clone(),
             date_order: self.date_order,
+            decimal: self.decimal,
             interval: self.interval,
             rows_per_sweep: self.rows_per_sweep,
             last: self.last,

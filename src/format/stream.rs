@@ -30,6 +30,10 @@ pub(crate) struct Condition {
     pub(crate) short_sweeps: u64,
     /// What had to be assumed, in sentences.
     pub(crate) notes: Vec<String>,
+    /// How to get throttle reasons from the tool that wrote it, unless that is `--query-gpu`.
+    pub(crate) throttle_advice: Option<&'static str>,
+    /// It may only happen to hold readings, as a job's output or a table of results can.
+    pub(crate) is_incidental: bool,
     /// The lines, counted from 1, at which another run or part begins.
     pub(crate) later_run_lines: Vec<u64>,
 }
@@ -57,8 +61,12 @@ impl Condition {
 
     pub(crate) fn skip(&mut self, line: u64, records_before: u64) {
         self.skipped_lines += 1;
-        self.first_skipped_line.get_or_insert(line);
+        self.note_skipped_line(line);
         self.note_damaged_place(records_before);
+    }
+
+    pub(crate) fn note_skipped_line(&mut self, line: u64) {
+        self.first_skipped_line = Some(self.first_skipped_line.unwrap_or(line).min(line));
     }
 
     pub(crate) fn note_damaged_place(&mut self, records_before: u64) {

@@ -12,7 +12,7 @@ use super::piece::Piece;
 use super::recent::parts_before;
 use super::refusal::Refusal;
 use super::source::{Source, is_standard_input, name_of};
-use super::unused::{Unreadable, Unused, without_compression};
+use super::unused::{Unreadable, Unused, are_named_alike, without_compression};
 use crate::Error;
 
 #[derive(Default)]
@@ -64,10 +64,17 @@ impl Gathered {
             if self.passed.contains(&closed.path) {
                 continue;
             }
-            let path = as_it_is_now(&closed.path);
-            if path.is_file()
-                && let Ok(Some(part)) = self.peek_if_new(&path, hints)
+            // It can be compressed between the look and the opening, though only once.
+            let peek = |_| {
+                let path = as_it_is_now(&closed.path);
+                let part = path.is_file().then(|| self.peek_if_new(&path, hints))?;
+                Some((path, part.ok()??))
+            };
+            // What has been closed since the live file was opened lies past the end of our look.
+            let is_later = |part: &Piece| live.is_live() && part.head.part >= live.head.part;
+            if let Some((path, part)) = (0..2).find_map(peek)
                 && part.is_of_same_run(live)
+                && !is_later(&part)
             {
                 self.add(&path, part);
             }
@@ -101,6 +108,7 @@ impl Gathered {
         let paths =
             files_in(folder).map_err(|error| Error::io(format!("{folder_name}: {error}")))?;
         let mut holds_a_log = false;
+        let mut incidental = Vec::new();
         let mut example = None;
         for listed in &paths {
             if self.passed.contains(listed) {
@@ -115,6 +123,7 @@ impl Gathered {
                 Err(Refusal::NoLog("it is no plain file".into()))
             };
             match peeked {
+                Ok(Some(file)) if file.head.is_incidental => incidental.push((path.clone(), file)),
                 Ok(file) => {
                     holds_a_log = true;
                     if let Some(file) = file {
@@ -137,6 +146,23 @@ impl Gathered {
             }
         }
         if holds_a_log {
+            // `node3.csv` beside `node2.csv` is meant as a log.
+            let is_meant = |name: &str| self.files.iter().any(|it| are_named_alike(name, &it.name));
+            let (meant, incidental): (Vec<_>, Vec<_>) = incidental
+                .into_iter()
+                .partition(|(_, file)| is_meant(&file.name));
+            for (path, file) in meant {
+                self.add(&path, file);
+            }
+            // Such as the job's own output, which starts with nvidia-smi's screen.
+            let names = incidental.into_iter().map(|(_, file)| file.name);
+            self.unused.incidental.extend(names);
+            return Ok(());
+        }
+        if !incidental.is_empty() {
+            for (path, file) in incidental {
+                self.add(&path, file);
+            }
             return Ok(());
         }
         let mut reason = format!("{folder_name}: the folder holds no recording or log");

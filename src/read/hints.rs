@@ -12,6 +12,7 @@ pub(crate) struct Hints {
     /// Of times that name no zone; UTC if `None`.
     pub(crate) timezone: Option<TimeZone>,
     pub(crate) date_order: Option<DateOrder>,
+    pub(crate) decimal: Option<DecimalMark>,
     /// Between one GPU's rows.
     pub(crate) interval: Option<Duration>,
     /// How many GPUs take turns, in a log that does not name them.
@@ -27,4 +28,27 @@ pub(crate) struct Hints {
 pub(crate) enum DateOrder {
     DayFirst,
     MonthFirst,
+}
+
+/// How to read a number like 1.410.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum DecimalMark {
+    Point,
+    Comma,
+}
+
+impl DecimalMark {
+    pub(super) fn sign(self) -> char {
+        match self {
+            DecimalMark::Point => '.',
+            DecimalMark::Comma => ',',
+        }
+    }
+
+    pub(super) fn other(self) -> DecimalMark {
+        match self {
+            DecimalMark::Point => DecimalMark::Comma,
+            DecimalMark::Comma => DecimalMark::Point,
+        }
+    }
 }

@@ -23,6 +23,7 @@ pub(crate) mod limits;
 #[cfg(target_os = "linux")]
 pub(crate) mod lock;
 mod log;
+mod margins;
 mod on_disk;
 mod openings;
 mod parser;
@@ -42,7 +43,7 @@ mod whole;
 pub(crate) use self::catalogue::Catalogue;
 pub(crate) use self::folder::{Numbered, numbered_beside};
 pub(crate) use self::glance::{Glance, glance, is_read_with};
-pub(crate) use self::hints::{DateOrder, Hints};
+pub(crate) use self::hints::{DateOrder, DecimalMark, Hints};
 pub(crate) use self::job::{Job, OnSurprise};
 pub(crate) use self::log::clock::parse_moment;
 pub use self::reader::Reader;

@@ -37,6 +37,8 @@ pub(super) struct Head {
     /// The value of the label that tells benchmarks apart.
     pub(super) benchmark: Option<String>,
     pub(super) has_samples: bool,
+    /// As [`Condition::is_incidental`].
+    pub(super) is_incidental: bool,
     /// When its first sample's tick was.
     first_unix: Option<f64>,
 }
@@ -50,6 +52,7 @@ impl Head {
         let mut is_first = true;
         let mut records = Vec::new();
         while reader.fill(&mut records)? {
+            head.is_incidental = reader.condition().is_incidental;
             for record in &records {
                 match record {
                     Record::Run(run) if is_first => head.take_run_line(run, hints),

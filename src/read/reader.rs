@@ -7,11 +7,13 @@ use std::path::Path;
 
 use super::decode;
 use super::hints::Hints;
+use super::json::batch::is_home_made;
 use super::json::layout::JsonLayout;
 use super::json::parser::JsonParser;
+use super::limits::HEAD_BYTES;
 use super::log::parser::LogParser;
 use super::parser::Parser;
-use super::peeked::Stream;
+use super::peeked::{Peeked, Stream};
 use super::refusal::Refusal;
 use crate::Error;
 use crate::format::{Condition, Record};
@@ -61,12 +63,18 @@ impl Reader {
     }
 
     pub(super) fn recognise(name: &str, bytes: Stream, hints: &Hints) -> Result<Reader, Refusal> {
-        let text = decode::to_text(bytes)?;
-        let layout = JsonLayout::of(text.head());
-        let is_json = layout.is_some();
-        let parser: Box<dyn Parser> = match layout {
-            Some(layout) => Box::new(JsonParser::new(layout.one_per_line(text.into_stream()))),
-            None => Box::new(LogParser::new(text, hints)?),
+        let mut text = decode::to_text(bytes)?;
+        let mut is_json = false;
+        if let Some(layout) = JsonLayout::of(text.head()) {
+            if layout == JsonLayout::Free {
+                text = Peeked::new(layout.one_per_line(text.into_stream()), HEAD_BYTES);
+            }
+            is_json = !is_home_made(text.head());
+        }
+        let parser: Box<dyn Parser> = if is_json {
+            Box::new(JsonParser::new(text.into_stream()))
+        } else {
+            Box::new(LogParser::new(text, hints)?)
         };
         Ok(Reader {
             name: name.to_owned(),

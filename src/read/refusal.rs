@@ -20,6 +20,14 @@ pub(super) enum Refusal {
 const EMPTY: &str = "the file is empty";
 
 impl Refusal {
+    /// A file that only happens to hold readings must not keep its folder from being read.
+    pub(super) fn unless_incidental(self, is_incidental: bool) -> Refusal {
+        match self {
+            Refusal::Content(reason) if is_incidental => Refusal::NoLog(reason),
+            other => other,
+        }
+    }
+
     pub(super) fn into_reason(self) -> String {
         match self {
             Refusal::NoLog(reason)

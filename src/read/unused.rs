@@ -13,6 +13,8 @@ const COMPRESSED_ENDINGS: [&str; 5] = [".gz", ".zst", ".xz", ".bz2", ".zip"];
 pub(super) struct Unused {
     /// Of a folder.
     pub(super) unreadable: Vec<Unreadable>,
+    /// Of a folder that holds surer logs too.
+    pub(super) incidental: Vec<String>,
     /// Each with the file that it repeats.
     copies: Vec<String>,
     pub(super) earlier_attempts: Vec<String>,
@@ -35,6 +37,10 @@ impl Unreadable {
         let shows_nothing = self.is_empty || without_compression(&self.name) != self.name;
         ours == theirs || (shows_nothing && ending(&ours) == ending(&theirs))
     }
+}
+
+pub(super) fn are_named_alike(one: &str, other: &str) -> bool {
+    pattern(one) == pattern(other)
 }
 
 pub(super) fn without_compression(name: &str) -> &str {
@@ -89,6 +95,12 @@ impl Unused {
                 "passed over {} that could not be read as a log: {}",
                 count(others.len() as u64, "file"),
                 list(&others)
+            ));
+        }
+        if !self.incidental.is_empty() {
+            account.notes.push(format!(
+                "passed over what may not be meant as a log; name it to have it read: {}",
+                list(&self.incidental)
             ));
         }
         if !self.copies.is_empty() {

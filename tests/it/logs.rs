@@ -26,14 +26,14 @@ fn clean() -> String {
     format!("{HEADER}\n{}", rows())
 }
 
-fn summarise(bytes: impl AsRef<[u8]>, options: &str) -> Ran {
+pub fn summarise(bytes: impl AsRef<[u8]>, options: &str) -> Ran {
     let lab = Lab::bare();
     lab.write("log", bytes);
     lab.run(&format!("summary log --format json {options}"))
 }
 
 #[track_caller]
-fn assert_reads_as(original: &str, variant: impl AsRef<[u8]>, options: &str) {
+pub fn assert_reads_as(original: &str, variant: impl AsRef<[u8]>, options: &str) {
     assert_ne!(original.as_bytes(), variant.as_ref(), "it is no variant");
     let without_notes = |ran: Ran| merged(ran.exits(0).json(), json!({"notes": null}));
     let expected = without_notes(summarise(original, ""));
@@ -178,7 +178,7 @@ fn what_spreadsheets_and_shell_loops_do_changes_nothing() {
 
 #[test]
 fn what_is_ambiguous_is_asked_about_and_an_option_settles_it() {
-    summarise(rows(), "")
+    summarise(rows().replace(" W", "").replace(" MHz", ""), "")
         .exits(2)
         .says("log: it has no header")
         .says("--columns");
@@ -201,7 +201,7 @@ fn what_is_ambiguous_is_asked_about_and_an_option_settles_it() {
         .says("there is no column `watts`");
 
     let home_made = "t,card,kw\n1790000000,card3,0.25\n1790000002,card3,0.35\n";
-    summarise(home_made, "")
+    summarise(home_made.replace("kw", "p"), "")
         .exits(2)
         .says("Map them with --columns");
     assert_has(
@@ -426,7 +426,7 @@ fn what_is_no_log_or_is_past_a_limit_is_refused_by_name() {
             "a line has over 16384 columns",
         ),
         (
-            format!("index, power.draw [W]\n{many_gpus}").into_bytes(),
+            format!("gpu_index, power.draw [W]\n{many_gpus}").into_bytes(),
             "the job has over 4096 GPUs",
         ),
     ] {

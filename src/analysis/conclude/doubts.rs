@@ -84,8 +84,11 @@ fn unwatched_throttling(facts: &Facts, thresholds: &Thresholds) -> Option<String
     } else {
         "throttle reasons are missing for".to_owned()
     };
-    let advice = if facts.runs.iter().any(RunFacts::is_ours) {
+    let mut its_runs = facts.runs.iter().filter(|run| run.host == first.host);
+    let advice = if its_runs.clone().any(RunFacts::is_ours) {
         "see `gpu-record devices` for what it offers"
+    } else if let Some(advice) = its_runs.find_map(|run| run.condition.throttle_advice) {
+        advice
     } else if first.device.is_amd() {
         "log amd-smi's violations too (MI300 and later), or record with gpu-record"
     } else {

@@ -98,6 +98,7 @@ impl RunFacts {
         all.short_sweeps += file.short_sweeps;
         all.is_cut |= file.is_cut;
         all.follows_passed_parts |= file.follows_passed_parts;
+        all.throttle_advice = all.throttle_advice.or(file.throttle_advice);
         all.notes.extend(file.notes.iter().cloned());
         if file.is_growing {
             // Its next part may have just begun.

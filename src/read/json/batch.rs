@@ -5,6 +5,7 @@ use super::general;
 use super::tolerance::LineFault;
 use crate::format::{Condition, Record};
 use crate::read::chunks::{Chunk, Chunks};
+use crate::read::margins::{is_fence, is_remark};
 use crate::read::parser::RECORDS_PER_FILL;
 use crate::read::refusal::Refusal;
 
@@ -24,6 +25,40 @@ pub(super) struct RunLine {
     pub(super) index: usize,
 }
 
+/// A line of words, which may be in a margin.
+#[derive(Clone, Copy)]
+pub(super) struct Remark {
+    pub(super) line: u64,
+    /// In its batch.
+    pub(super) records_before: u64,
+}
+
+/// Whether the lines of a file's head have keys of their own, and none is of a recording.
+pub(in crate::read) fn is_home_made(head: &[u8]) -> bool {
+    let mut has_object = false;
+    for line in head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii) {
+        let is_ours = match general::parse(line) {
+            Ok(record) => record.is_some(),
+            Err(LineFault::Refused(_)) => true,
+            Err(LineFault::Damaged) => line.starts_with(START_OF_RECORDING),
+        };
+        if is_ours {
+            return false;
+        }
+        has_object |= line.starts_with(b"{") && line.contains(&b'}');
+    }
+    has_object
+}
+
+fn is_comment(line: &[u8]) -> bool {
+    is_fence(line) || line.starts_with(b"#") || line.starts_with(b"//")
+}
+
+/// No part of a record, however it was torn.
+fn is_words(line: &[u8]) -> bool {
+    !line.iter().any(|byte| b"{}\"".contains(byte)) && is_remark(line)
+}
+
 #[derive(Default)]
 pub(super) struct Batch {
     chunk: Chunk,
@@ -31,6 +66,7 @@ pub(super) struct Batch {
     /// How many lines were parsed for these records.
     pub(super) lines: u64,
     pub(super) run_lines: Vec<RunLine>,
+    pub(super) remarks: Vec<Remark>,
     /// The size of the lines that gave records through serde.
     pub(super) general_bytes: u64,
     /// With line numbers counted from this batch.
@@ -63,6 +99,7 @@ impl Batch {
     pub(super) fn parse(&mut self, fast: &mut FastParser) {
         self.lines = 0;
         self.run_lines.clear();
+        self.remarks.clear();
         self.general_bytes = 0;
         self.condition = Condition::default();
         fast.recycle(&mut self.records);
@@ -80,6 +117,11 @@ impl Batch {
                     self.add(record);
                 }
                 Ok(None) => {}
+                Err(LineFault::Damaged) if is_comment(text) => {}
+                Err(LineFault::Damaged) if is_words(text) => self.remarks.push(Remark {
+                    line: self.lines,
+                    records_before: self.records.len() as u64,
+                }),
                 Err(LineFault::Damaged) => {
                     self.condition.skip(self.lines, self.records.len() as u64);
                     self.condition.is_cut |= !line.has_newline;

@@ -29,7 +29,8 @@ pub(super) fn parse(line: &[u8]) -> Result<Option<Record>, LineFault> {
     if !line.starts_with(b"{") {
         return Err(LineFault::Damaged);
     }
-    let text = String::from_utf8_lossy(line);
+    // As the elements of an array have it.
+    let text = String::from_utf8_lossy(line.strip_suffix(b",").unwrap_or(line));
     let text = as_strict_json(&text)?;
     match parse_sample(&text) {
         Some(sample) => Ok(Some(Record::Sample(sample))),

@@ -5,11 +5,13 @@
 
 use std::io::{self, Read};
 
+use crate::read::margins::is_fence;
 use crate::read::peeked::Stream;
 
 /// A title, or the torn first line of a `tail`, may come before the first record.
 const LINES_SEARCHED: usize = 20;
 
+#[derive(PartialEq)]
 pub(in crate::read) enum JsonLayout {
     Lines,
     /// Pretty-printed, or in one array.
@@ -19,7 +21,11 @@ pub(in crate::read) enum JsonLayout {
 impl JsonLayout {
     /// `None` if `head` does not start a JSON file.
     pub(in crate::read) fn of(head: &[u8]) -> Option<JsonLayout> {
-        let head = head.trim_ascii_start();
+        let mut head = head.trim_ascii_start();
+        if is_fence(head) {
+            let length = head.iter().position(|&byte| byte == b'\n')?;
+            head = head[length..].trim_ascii_start();
+        }
         if let Some(elements) = head.strip_prefix(b"[")
             && starts_object(elements.trim_ascii_start())
         {
@@ -100,6 +106,8 @@ impl Reflow {
         }
         let is_separator = matches!(byte, b'[' | b']' | b',' | b' ' | b'\t' | b'\r' | b'\n');
         if !is_separator {
+            // A fence gets a line of its own.
+            self.owes_newline |= byte == b'`';
             return byte;
         }
         if self.owes_newline {

@@ -14,5 +14,5 @@ mod sample_keys;
 #[cfg(test)]
 mod tests;
 mod threads;
-mod tolerance;
+pub(super) mod tolerance;
 mod validity;

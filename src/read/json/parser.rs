@@ -7,6 +7,7 @@ use super::threads::{ParserThreads, SharedChunks};
 use crate::format::{Condition, Record};
 use crate::read::chunks::Chunks;
 use crate::read::limits::{FILES, check_lines_without_data};
+use crate::read::margins::Margin;
 use crate::read::parser::Parser;
 use crate::read::peeked::Stream;
 use crate::read::refusal::Refusal;
@@ -25,6 +26,7 @@ pub(in crate::read) struct JsonParser {
     lines_without_data: u64,
     has_damaged_run_line: bool,
     preamble: Preamble,
+    margin: Margin,
 }
 
 impl JsonParser {
@@ -40,6 +42,7 @@ impl JsonParser {
             lines_without_data: 0,
             has_damaged_run_line: false,
             preamble: Preamble::default(),
+            margin: Margin::default(),
         }
     }
 
@@ -70,8 +73,12 @@ impl JsonParser {
     fn count_batch(&mut self, condition: &mut Condition) {
         let batch = &self.current;
         if let Some(line) = batch.condition.first_skipped_line {
-            let in_file = self.lines + line;
-            condition.first_skipped_line.get_or_insert(in_file);
+            condition.note_skipped_line(self.lines + line);
+        }
+        for remark in &batch.remarks {
+            let records_before = condition.good_lines + remark.records_before;
+            self.margin
+                .add(self.lines + remark.line, records_before, condition);
         }
         for run_line in &batch.run_lines {
             let is_first_record = condition.good_lines == 0 && run_line.index == 0;
@@ -84,6 +91,7 @@ impl JsonParser {
         }
         condition.skipped_lines += batch.condition.skipped_lines;
         condition.good_lines += batch.records.len() as u64;
+        self.margin.follow(condition.good_lines, condition);
         condition.is_cut |= batch.condition.is_cut;
         self.has_damaged_run_line |= batch.has_damaged_run_line;
         self.lines += batch.lines;

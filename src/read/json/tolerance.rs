@@ -13,7 +13,7 @@ const NOT_NUMBERS: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
 
 /// Why a line gives no record.
 #[derive(Debug)]
-pub(super) enum LineFault {
+pub(in crate::read) enum LineFault {
     /// It is skipped and counted.
     Damaged,
     /// The whole file is refused.
@@ -21,7 +21,7 @@ pub(super) enum LineFault {
 }
 
 /// `line` with null for each of Python's words, if it keeps to the limits.
-pub(super) fn as_strict_json(line: &str) -> Result<Cow<'_, str>, LineFault> {
+pub(in crate::read) fn as_strict_json(line: &str) -> Result<Cow<'_, str>, LineFault> {
     let bytes = line.as_bytes();
     let mut repaired = String::new();
     let mut copied = 0;

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::faults::ErrorLine;
-use super::gpus::Gpus;
+use super::gpus::{GpuHistory, Gpus};
 use super::observation::{GpuObservation, Observation, Row};
 use super::sweeps::Sweeps;
 use super::timeline::{RowTime, Timeline};
-use crate::format::{Device, Event, Record};
+use crate::format::{Device, Event, Record, Sample};
 use crate::read::limits::LONGEST_NAME;
 use crate::read::refusal::Refusal;
 use crate::text::shorten;
@@ -20,6 +20,8 @@ pub(super) struct Assembler {
     sweeps: Option<Sweeps>,
     timeline: Timeline,
     gpus: Gpus,
+    /// Of the rows that have no GPU.
+    host: GpuHistory,
     /// The host or run that the first row names.
     origin: Option<String>,
     /// Since the last row.
@@ -32,6 +34,7 @@ impl Assembler {
             sweeps,
             timeline: Timeline::new(interval),
             gpus: Gpus::default(),
+            host: GpuHistory::default(),
             origin: None,
             last_error: None,
         }
@@ -59,7 +62,7 @@ impl Assembler {
                 self.take_turn(None);
             }
             Observation::Error(error) => self.push_error(error, records),
-            Observation::Nothing | Observation::Stray => {}
+            Observation::Part | Observation::Nothing | Observation::Stray => {}
         }
         Ok(())
     }
@@ -94,6 +97,10 @@ impl Assembler {
         let time = self.timeline.place_row(row.stamp);
         let turn = self.take_turn(time.own_seconds());
         for gpu in row.gpus {
+            if gpu.is_of_host_alone() {
+                records.push(Record::Sample(self.host_sample(gpu.sample, time)));
+                continue;
+            }
             let index = self.gpus.index_of(&gpu, turn);
             self.push_gpu(gpu, index, time, records)?;
         }
@@ -111,6 +118,16 @@ impl Assembler {
             shorten(first, ORIGIN_SHOWN),
             shorten(origin, ORIGIN_SHOWN)
         )))
+    }
+
+    fn host_sample(&mut self, mut sample: Sample, time: RowTime) -> Sample {
+        let times = self.timeline.sample_times(time, self.host.rows);
+        sample.unix = times.unix;
+        sample.elapsed_s = times.elapsed_s;
+        sample.seq = Some(self.host.rows);
+        self.host.rebase_counters(&mut sample.readings);
+        self.host.rows += 1;
+        sample
     }
 
     /// Appends the GPU's sample, and any news that it brings.

@@ -7,8 +7,9 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::{Offset, TimeZone};
 
 use super::date::{TimeError, parse_date};
+use super::digits::number;
 use super::observation::{Moment, Stamp};
-use super::values::number;
+use super::scale::{SECONDS_SINCE_1970, SECONDS_SINCE_START, TimeScale};
 use crate::read::hints::DateOrder;
 use crate::read::refusal::Refusal;
 use crate::text::shorten;
@@ -25,14 +26,7 @@ const LONGEST_ZONE_NAME: usize = 5;
 /// How much of an ambiguous date an error shows.
 const DATE_SHOWN: usize = 40;
 
-/// From 1973 to 2286.
-const SECONDS_SINCE_1970: Range<f64> = 1e8..1e10;
-/// Seconds, milliseconds, microseconds and nanoseconds.
-const TICKS_PER_SECOND: [f64; 4] = [1.0, 1e3, 1e6, 1e9];
-/// From 2006 to 2064.
-const SPREADSHEET_DAYS: Range<f64> = 39_000.0..60_000.0;
 const SPREADSHEET_DAY_ZERO: Date = Date::constant(1899, 12, 30);
-const SECONDS_SINCE_START: Range<f64> = 0.0..SECONDS_SINCE_1970.start;
 
 /// Reads the times of one log, and learns from each how to read the next.
 #[derive(Clone)]
@@ -42,8 +36,6 @@ pub(super) struct Clock {
     date_order: Option<DateOrder>,
     /// Settles the hour that repeats when summer time ends.
     last_unix: f64,
-    /// A count of seconds passes through the spreadsheets' range of days in its eleventh hour.
-    is_counting_seconds: bool,
 }
 
 /// An ISO time, or another spelling with a date, as seconds since 1970.
@@ -52,6 +44,24 @@ pub(crate) fn parse_moment(text: &str, zone: Option<TimeZone>) -> Option<f64> {
     match stamp.moment {
         Moment::Unix(unix) => Some(unix),
         _ => None,
+    }
+}
+
+/// Whether it is a number, or a time in some spelling.
+pub(super) fn is_time(text: &str) -> bool {
+    number(text).is_some() || !matches!(Clock::new(None, None).parse(text), Err(TimeError::NoTime))
+}
+
+/// From some origin, for comparing with its neighbours in a column.
+pub(super) fn seconds_of(text: &str) -> Option<f64> {
+    let mut orders = [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter();
+    match orders.find_map(|order| Clock::new(None, Some(order)).parse(text).ok()) {
+        Some(stamp) => match stamp.moment {
+            Moment::Unix(seconds) | Moment::Elapsed(seconds) | Moment::Cyclic { seconds, .. } => {
+                Some(seconds)
+            }
+        },
+        None => number(text),
     }
 }
 
@@ -65,7 +75,6 @@ impl Clock {
             zone: zone.unwrap_or(TimeZone::UTC),
             date_order,
             last_unix: 0.0,
-            is_counting_seconds: false,
         }
     }
 
@@ -92,8 +101,7 @@ impl Clock {
             return Err(TimeError::NoTime);
         }
         let Some(pieces) = Pieces::of(text) else {
-            let moment = self.bare_number(text).ok_or(TimeError::NoTime)?;
-            return Ok(Stamp::with_seconds(moment));
+            return self.lone_number(text).ok_or(TimeError::NoTime);
         };
         if pieces.is_minutes_and_seconds() {
             let moment = moment_in_hour(pieces.digits).ok_or(TimeError::NoTime)?;
@@ -106,29 +114,36 @@ impl Clock {
         })
     }
 
-    /// Seconds since 1970 in any unit, a spreadsheet's days since 1900, or seconds since the start.
-    fn bare_number(&mut self, text: &str) -> Option<Moment> {
-        let number = number(text)?;
-        for ticks in TICKS_PER_SECOND {
-            let unix = number / ticks;
-            if SECONDS_SINCE_1970.contains(&unix) {
-                return Some(Moment::Unix(unix));
+    /// A time from a column of bare numbers. `None` if it is out of any clock's range.
+    pub(super) fn read_number(&mut self, number: f64, scale: TimeScale) -> Option<Stamp> {
+        let seconds_in = |range: Range<f64>, ticks_per_s: f64| {
+            Some(number / ticks_per_s).filter(|seconds| range.contains(seconds))
+        };
+        let moment = match scale {
+            TimeScale::Since1970 { ticks_per_s } => {
+                Moment::Unix(seconds_in(SECONDS_SINCE_1970, ticks_per_s)?)
             }
+            TimeScale::SinceStart { ticks_per_s } => {
+                Moment::Elapsed(seconds_in(SECONDS_SINCE_START, ticks_per_s)?)
+            }
+            TimeScale::SpreadsheetDays => {
+                let days = jiff::Span::new().try_days(number as i64).ok()?;
+                let date = SPREADSHEET_DAY_ZERO.checked_add(days).ok()?;
+                let milliseconds = (number.fract() * DAY_S * 1e3).round();
+                let unix = self.unix_of(date, milliseconds / 1e3, None)?;
+                Moment::Unix(Some(unix).filter(|unix| SECONDS_SINCE_1970.contains(unix))?)
+            }
+        };
+        Some(Stamp::with_seconds(moment))
+    }
+
+    /// Alone, only what `date +%s` prints is a time, in whatever unit.
+    fn lone_number(&mut self, text: &str) -> Option<Stamp> {
+        let number = number(text)?;
+        match TimeScale::evident(number, None)? {
+            scale @ TimeScale::Since1970 { .. } => self.read_number(number, scale),
+            _ => None,
         }
-        if SPREADSHEET_DAYS.contains(&number) && !self.is_counting_seconds {
-            let days = jiff::Span::new().days(number as i64);
-            let date = SPREADSHEET_DAY_ZERO.checked_add(days).ok()?;
-            let milliseconds = (number.fract() * DAY_S * 1e3).round();
-            return self
-                .unix_of(date, milliseconds / 1e3, None)
-                .map(Moment::Unix);
-        }
-        self.is_counting_seconds = true;
-        self.last_unix = 0.0;
-        if !SECONDS_SINCE_START.contains(&number) {
-            return None;
-        }
-        Some(Moment::Elapsed(number))
     }
 
     fn moment_of(&mut self, wall: &WallTime) -> Result<Moment, TimeError> {
@@ -156,7 +171,6 @@ impl Clock {
             unix = candidates.later().ok()?.as_second() as f64;
         }
         self.last_unix = unix.max(0.0);
-        self.is_counting_seconds = false;
         Some(round_to_microseconds(unix + seconds - whole_seconds))
     }
 }

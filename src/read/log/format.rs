@@ -1,7 +1,7 @@
 //! What a format of log provides.
 
 use super::clock::Clock;
-use super::observation::Observation;
+use super::observation::{Observation, Row};
 use crate::read::chunks::take_line;
 use crate::read::hints::Hints;
 use crate::read::peeked::Peeked;
@@ -17,8 +17,28 @@ pub(super) struct Recognised {
     pub(super) title_lines: u64,
     /// Its rows have an index or an identity. Otherwise GPUs are told apart by their turns.
     pub(super) names_its_gpus: bool,
-    /// What was assumed or left out, in sentences.
+    /// What was assumed or left out, in clauses.
     pub(super) notes: Vec<String>,
+    /// How to get throttle reasons from its tool.
+    pub(super) throttle_advice: Option<&'static str>,
+    /// It may only happen to hold readings, as a job's output or a table of results can.
+    pub(super) is_incidental: bool,
+    pub(super) is_headerless: bool,
+}
+
+impl Recognised {
+    /// One that names its GPUs, and needs no assumption.
+    pub(super) fn new(format: Box<dyn LogFormat>) -> Recognised {
+        Recognised {
+            format,
+            title_lines: 0,
+            names_its_gpus: true,
+            notes: Vec::new(),
+            throttle_advice: None,
+            is_incidental: false,
+            is_headerless: false,
+        }
+    }
 }
 
 /// Reads the lines of one log, from the file's first.
@@ -30,6 +50,11 @@ pub(super) trait LogFormat: Send {
         has_newline: bool,
         clock: &mut Clock,
     ) -> Result<Observation, Refusal>;
+
+    /// Gives up a row that takes several lines, before an error and at the file's end.
+    fn finish_row(&mut self) -> Option<Row> {
+        None
+    }
 
     /// A copy of a format that has read nothing yet, for a trial on the head.
     fn for_trial(&self) -> Box<dyn LogFormat>;

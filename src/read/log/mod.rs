@@ -7,13 +7,17 @@
 mod assembler;
 pub(super) mod clock;
 mod date;
+mod digits;
 mod faults;
+mod foreign;
 mod format;
 mod formats;
 mod gpus;
 mod holds;
 mod observation;
 pub(super) mod parser;
+mod prefixes;
+mod scale;
 mod survey;
 mod sweeps;
 mod table;

@@ -2,11 +2,13 @@
 
 use super::faults::{ErrorLine, Fault};
 use super::holds::Holds;
-use crate::format::{Device, Sample};
+use crate::format::{Device, MetricSet, Sample};
 
 /// What one line says.
 pub(super) enum Observation {
     Row(Row),
+    /// Readings of a row that takes several lines, and comes later.
+    Part,
     /// The GPUs take their turns anew, as after a repeated header.
     SweepStart,
     /// The same, with the time of the rows that follow, as from `date` in a shell's loop.
@@ -20,6 +22,12 @@ pub(super) enum Observation {
     Stray,
 }
 
+impl Observation {
+    pub(super) fn has_readings(&self) -> bool {
+        matches!(self, Observation::Row(_) | Observation::Part)
+    }
+}
+
 /// Readings that were taken together.
 pub(super) struct Row {
     /// `None` if the row has no time of its own.
@@ -28,6 +36,17 @@ pub(super) struct Row {
     pub(super) origin: String,
     /// At least one.
     pub(super) gpus: Vec<GpuObservation>,
+}
+
+impl Row {
+    /// `None` without any GPU.
+    pub(super) fn of(stamp: Option<Stamp>, gpus: Vec<GpuObservation>) -> Option<Row> {
+        (!gpus.is_empty()).then(|| Row {
+            stamp,
+            origin: String::new(),
+            gpus,
+        })
+    }
 }
 
 /// One GPU's part of a row.
@@ -42,6 +61,18 @@ pub(super) struct GpuObservation {
     pub(super) fault: Option<Fault>,
     /// What the row says of throttling in terms that a sample does not have.
     pub(super) holds: Holds,
+}
+
+impl GpuObservation {
+    /// As in our own export of a machine without a GPU.
+    pub(super) fn is_of_host_alone(&self) -> bool {
+        let offered = self.sample.readings.offered();
+        let names_a_gpu = self.sample.gpu_index.is_some() || self.identity.is_some();
+        !names_a_gpu
+            && !offered.is_empty()
+            && offered.and(MetricSet::GPU).is_empty()
+            && self.sample.gpu_throttle_reasons.is_none()
+    }
 }
 
 /// A time as a log gives it.

@@ -1,6 +1,8 @@
 //! Trials on a log's head, which show what no single row can: the order of day and month, and how
 //! the GPUs take turns.
 
+use std::collections::BTreeMap;
+
 use super::clock::Clock;
 use super::format::LogFormat;
 use super::observation::{Observation, Row};
@@ -22,6 +24,70 @@ pub(super) fn date_order(
         let _ = format.observe(line, true, &mut clock);
     }
     clock.date_order()
+}
+
+/// How many samples the head gives.
+pub(super) fn samples(head: &[String], format: &dyn LogFormat) -> usize {
+    let mut clock = any_clock(head, format);
+    let mut format = format.for_trial();
+    let mut samples = 0;
+    for line in head {
+        if let Ok(Observation::Row(row)) = format.observe(line, true, &mut clock) {
+            samples += row.gpus.len();
+        }
+    }
+    samples + format.finish_row().map_or(0, |row| row.gpus.len())
+}
+
+/// Whether a single date stands above several sweeps. It is then a title, and not their time.
+pub(super) fn is_date_a_title(head: &[String], format: &dyn LogFormat) -> bool {
+    const MOST_UNNAMED_GPUS: usize = 16;
+    let mut clock = any_clock(head, format);
+    let mut format = format.for_trial();
+    let mut dates = 0;
+    let mut rows_by_gpu = BTreeMap::new();
+    for line in head {
+        match format.observe(line, true, &mut clock) {
+            Ok(Observation::DateLine(_)) => dates += 1,
+            Ok(Observation::Row(mut row)) => {
+                let gpu = row.gpus.swap_remove(0);
+                *rows_by_gpu
+                    .entry((gpu.sample.gpu_index, gpu.identity))
+                    .or_insert(0) += 1;
+            }
+            _ => {}
+        }
+    }
+    let is_repeated = |(gpu, &rows): (&_, &usize)| {
+        rows > if *gpu == (None, None) {
+            MOST_UNNAMED_GPUS
+        } else {
+            1
+        }
+    };
+    dates == 1 && rows_by_gpu.iter().any(is_repeated)
+}
+
+/// Their places in the head.
+pub(super) fn lines_with_readings(head: &[String], format: &dyn LogFormat) -> Vec<usize> {
+    let mut clock = any_clock(head, format);
+    let mut format = format.for_trial();
+    let mut places = Vec::new();
+    for (place, line) in head.iter().enumerate() {
+        if format
+            .observe(line, true, &mut clock)
+            .is_ok_and(|it| it.has_readings())
+        {
+            places.push(place);
+        }
+    }
+    places
+}
+
+/// For trials in which it does not matter what an ambiguous date means.
+fn any_clock(head: &[String], format: &dyn LogFormat) -> Clock {
+    let order = date_order(head, format, &Hints::default());
+    Clock::new(None, order.or(Some(DateOrder::DayFirst)))
 }
 
 /// The rows of the head.

@@ -43,6 +43,7 @@ pub(super) const MEGAHERTZ: LogUnit = whole_unit(1.0, Unit::Megahertz);
 pub(super) const PERCENT: LogUnit = unit(1.0, Unit::Percent);
 /// From 0 to 1.
 pub(super) const RATIO: LogUnit = unit(100.0, Unit::Percent);
+pub(super) const SECONDS: LogUnit = unit(1e3, Unit::Milliseconds);
 pub(super) const MICROSECONDS: LogUnit = unit(1e-3, Unit::Milliseconds);
 pub(super) const NANOSECONDS: LogUnit = unit(1e-6, Unit::Milliseconds);
 pub(super) const MEBIBYTES: LogUnit = whole_unit(MIB, Unit::Bytes);
@@ -54,10 +55,17 @@ pub(super) const CELSIUS: LogUnit = unit(1.0, Unit::Celsius);
 const SPELLINGS: &[(&str, LogUnit)] = &[
     ("", AS_RECORDED),
     ("W", WATTS),
+    ("watt", WATTS),
+    ("watts", WATTS),
+    ("milliwatts", unit(1.0, Unit::Milliwatts)),
     ("mW", unit(1.0, Unit::Milliwatts)),
     ("uW", unit(1e-3, Unit::Milliwatts)),
     ("kW", unit(1e6, Unit::Milliwatts)),
     ("%", PERCENT),
+    ("pct", PERCENT),
+    ("perc", PERCENT),
+    ("percent", PERCENT),
+    ("percentage", PERCENT),
     ("ratio", RATIO),
     ("MHz", MEGAHERTZ),
     ("GHz", unit(1e3, Unit::Megahertz)),
@@ -68,15 +76,25 @@ const SPELLINGS: &[(&str, LogUnit)] = &[
     ("GB", unit(KIB * MIB, Unit::Bytes)),
     ("KiB", unit(KIB, Unit::Bytes)),
     ("B", unit(1.0, Unit::Bytes)),
+    ("bytes", unit(1.0, Unit::Bytes)),
+    ("celsius", CELSIUS),
+    ("degC", CELSIUS),
     ("C", CELSIUS),
     ("°C", CELSIUS),
     // The degree sign of a file that is not UTF-8.
     ("\u{fffd}C", CELSIUS),
     ("J", JOULES),
+    ("joules", JOULES),
     ("mJ", MILLIJOULES),
     ("uJ", unit(1e-3, Unit::Millijoules)),
     ("Wh", unit(3.6e6, Unit::Millijoules)),
-    ("s", unit(1e3, Unit::Milliseconds)),
+    ("s", SECONDS),
+    ("sec", SECONDS),
+    ("secs", SECONDS),
+    ("seconds", SECONDS),
+    ("msec", unit(1.0, Unit::Milliseconds)),
+    ("millis", unit(1.0, Unit::Milliseconds)),
+    ("µs", MICROSECONDS),
     ("ms", unit(1.0, Unit::Milliseconds)),
     ("us", MICROSECONDS),
     ("ns", NANOSECONDS),
@@ -93,6 +111,11 @@ impl LogUnit {
             }
         }
         None
+    }
+
+    /// `None` if it is no unit of time.
+    pub(super) fn ticks_per_s(self) -> Option<f64> {
+        (self.target == Some(Unit::Milliseconds)).then(|| (1e3 / self.factor).round())
     }
 
     /// How many of the metric's own unit make one of this. `None` if it measures something else.

@@ -12,7 +12,7 @@ use self::neighbour::Limits;
 use self::unlisted::Surroundings;
 use self::users::{Pid, Sharing, Users};
 use crate::align::HostId;
-use crate::analysis::facts::{Facts, Gpu, Observation};
+use crate::analysis::facts::{Facts, Gpu, Observation, RunFacts};
 use crate::analysis::findings::{GpuEvidence, RuleId};
 use crate::analysis::rules::judgement::{Judgement, NO_GPU};
 use crate::analysis::rules::per_gpu::PerGpu;
@@ -135,6 +135,9 @@ impl ForeignProcessRule {
             ));
         }
         if self.gpus.iter().any(Users::has_unknown) {
+            if !facts.runs.iter().any(RunFacts::is_ours) {
+                return Some("a log does not say whose its processes are".into());
+            }
             let reason = "some processes could not be told from ours (no command, a container, or MPS). Name a \
                  container of the job with --own-container";
             return Some(reason.into());

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
+
 use super::cells::Cell;
 use super::column::Column;
 use super::meaning::{DeviceSetting, Meaning};
@@ -9,16 +11,19 @@ use crate::format::{List, Metric, Reasons};
 use crate::read::log::faults::Fault;
 use crate::read::log::holds::{Hold, HoldKind};
 use crate::read::log::observation::GpuObservation;
-use crate::read::log::values::{flag, gpu_index, is_blank, mask, number, quantity, whole_number};
+use crate::read::log::units::AS_RECORDED;
+use crate::read::log::values::{flag, gpu_index, is_blank, mask, quantity};
 
 /// `None` if a cell is not what its column says. `columns` are in the order of their rank.
 pub(super) fn observe_gpu(columns: &[Column], cells: &[Cell]) -> Option<GpuObservation> {
     let mut block = Block::default();
     for column in columns {
         let cell = &*cells[column.cell];
-        if column.meaning == Meaning::Processes {
-            // It starts with a bracket, as blanks do.
-            block.gpu.sample.processes = serde_json::from_str(cell).map_or(List::Absent, List::Of);
+        // These start with a bracket, as blanks do.
+        match column.meaning {
+            Meaning::Processes => block.gpu.sample.processes = list_in(cell),
+            Meaning::MigInstances => block.gpu.sample.mig = list_in(cell),
+            _ => {}
         }
         if is_blank(cell) {
             block.take_blank(column, cell);
@@ -31,6 +36,18 @@ pub(super) fn observe_gpu(columns: &[Column], cells: &[Cell]) -> Option<GpuObser
         block.reasons.get_or_insert(Reasons::empty());
     }
     Some(block.finish())
+}
+
+fn list_in<T: DeserializeOwned>(cell: &str) -> List<T> {
+    serde_json::from_str(cell).map_or(List::Absent, List::Of)
+}
+
+/// Our export puts a quote before what a spreadsheet would run.
+fn without_guard(cell: &str) -> &str {
+    let guarded = cell
+        .strip_prefix('\'')
+        .filter(|it| it.starts_with(['=', '+', '-', '@']));
+    guarded.unwrap_or(cell)
 }
 
 /// On AMD the first column of temperature is the edge's.
@@ -64,6 +81,8 @@ impl Block {
         self.gpu.fault = Fault::named_in(cell).or(self.gpu.fault);
         let sample = &mut self.gpu.sample;
         match column.meaning {
+            // Our export has a column for every key, also for those that the machine lacks.
+            Meaning::Reading(_, AS_RECORDED) if cell.is_empty() => {}
             Meaning::Reading(metric, _) if sample.get(metric).is_none() => {
                 sample.readings.fail(metric);
             }
@@ -81,7 +100,9 @@ impl Block {
             Meaning::Reason(reason) => self.take_reason(reason, cell)?,
             Meaning::AmdStatus => self.says_unthrottled |= cell.eq_ignore_ascii_case("unthrottled"),
             Meaning::Held(reason, kind) => self.take_hold(reason, kind, column, cell)?,
-            Meaning::AllCycles => self.gpu.holds.cycles = Some(whole_number(cell).ok_or(Misfit)?),
+            Meaning::AllCycles => {
+                self.gpu.holds.cycles = Some(column.grouping.read(cell).ok_or(Misfit)?)
+            }
             Meaning::RecoveryAction => {
                 self.gpu.fault = self.gpu.fault.or(Fault::of_recovery_action(cell));
             }
@@ -102,8 +123,8 @@ impl Block {
             Meaning::Serial => self.take_identity(cell),
             Meaning::Name => self.gpu.device.gpu_name = text(),
             Meaning::Driver => self.gpu.device.gpu_driver_version = text(),
-            Meaning::Phase => self.gpu.sample.phase = Some(Arc::from(cell)),
-            Meaning::Processes => {}
+            Meaning::Phase => self.gpu.sample.phase = Some(Arc::from(without_guard(cell))),
+            Meaning::Processes | Meaning::MigInstances => {}
             // These are of the whole row.
             Meaning::Time | Meaning::Date | Meaning::Elapsed | Meaning::Origin => {}
         }
@@ -115,7 +136,7 @@ impl Block {
         if readings.get(metric).is_some() {
             return Ok(());
         }
-        let value = quantity(cell, metric, column.unit).ok_or(Misfit)?;
+        let value = quantity(cell, metric, column.unit, column.grouping).ok_or(Misfit)?;
         if metric.admits(value) {
             readings.set_rounded(metric, value);
         } else {
@@ -127,7 +148,7 @@ impl Block {
     /// One that cannot be read is left out, and does not cost the row.
     fn take_setting(&mut self, setting: DeviceSetting, column: &Column, cell: &str) {
         let metric = setting.metric();
-        if let Some(value) = quantity(cell, metric, column.unit)
+        if let Some(value) = quantity(cell, metric, column.unit, column.grouping)
             && value > 0.0
             && metric.admits(value)
         {
@@ -161,9 +182,9 @@ impl Block {
         cell: &str,
     ) -> Result<(), Misfit> {
         let value = match kind {
-            HoldKind::Time => quantity(cell, Metric::ThermalThrottle, column.unit),
-            HoldKind::Percent => number(cell.trim_end_matches([' ', '%'])),
-            HoldKind::Cycles => whole_number(cell),
+            HoldKind::Time => quantity(cell, Metric::ThermalThrottle, column.unit, column.grouping),
+            HoldKind::Percent => column.grouping.read(cell.trim_end_matches([' ', '%'])),
+            HoldKind::Cycles => column.grouping.read(cell),
         };
         self.gpu.holds.causes.push(Hold {
             cell: column.cell,

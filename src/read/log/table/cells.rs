@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::dialect::Style;
+use crate::read::hints::DecimalMark;
 use crate::read::limits::COLUMNS;
+use crate::read::log::units::LogUnit;
 
 /// One more than the limit, so that a line past it can be noticed.
 const MOST_CELLS: usize = COLUMNS + 1;
@@ -16,6 +18,8 @@ pub(super) type Cell<'a> = Cow<'a, str>;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Separator {
     Spaces,
+    /// Spaces, except between a number and its unit.
+    Padding,
     Delimiter(u8),
 }
 
@@ -38,7 +42,16 @@ impl Separator {
     pub(super) fn style(self) -> Style {
         match self {
             Separator::Spaces => Style::Aligned,
+            Separator::Padding => Style::Padded,
             Separator::Delimiter(_) => Style::Delimited,
+        }
+    }
+
+    /// Programs write points, and a spreadsheet with decimal commas takes another delimiter.
+    pub(super) fn usual_decimal_mark(self) -> Option<DecimalMark> {
+        match self {
+            Separator::Delimiter(byte) if byte != b',' => None,
+            _ => Some(DecimalMark::Point),
         }
     }
 }
@@ -53,6 +66,7 @@ impl Splitter {
     pub(super) fn split<'a>(&mut self, line: &'a str, separator: Separator) -> Vec<Cell<'a>> {
         match separator {
             Separator::Spaces => split_at_spaces(line),
+            Separator::Padding => split_padded(line),
             Separator::Delimiter(byte) if line.contains('"') => self.split_quoted(line, byte),
             Separator::Delimiter(byte) => split_unquoted(line, byte),
         }
@@ -92,6 +106,19 @@ fn split_at_spaces(line: &str) -> Vec<Cell<'_>> {
     let pieces = line.trim_start_matches(['#', ' ']).split([' ', '\t', ',']);
     let cells = pieces.filter(|piece| !piece.is_empty()).take(MOST_CELLS);
     cells.map(Cow::Borrowed).collect()
+}
+
+/// `248 W` is one cell, and so is `2.9/ 15.9 GB`.
+fn split_padded(line: &str) -> Vec<Cell<'_>> {
+    let mut cells: Vec<Cell> = Vec::new();
+    for word in line.split_whitespace().take(MOST_CELLS) {
+        let is_unit = LogUnit::spelt(word).is_some() || word.ends_with("/s");
+        match cells.last_mut() {
+            Some(last) if is_unit || last.ends_with('/') => last.to_mut().push_str(word),
+            _ => cells.push(Cow::Borrowed(word)),
+        }
+    }
+    cells
 }
 
 /// Drops empty cells from the end, but keeps `width` cells.

@@ -12,6 +12,8 @@ pub(super) struct Dialect {
     pub(super) entity_column: Option<&'static str>,
     /// People name its columns themselves, so those that were not understood are worth a note.
     pub(super) may_be_home_made: bool,
+    /// How to get throttle reasons from the tool. `None` if its vendor's usual way serves.
+    pub(super) throttle_advice: Option<&'static str>,
     /// Plain names. Of those with one meaning, the first that has a value wins.
     pub(super) columns: &'static [(&'static str, Meaning)],
 }
@@ -20,6 +22,8 @@ pub(super) struct Dialect {
 pub(super) enum Style {
     /// Its header starts with `#`, and its cells are set apart by spaces.
     Aligned,
+    /// Its cells are set apart by spaces, as is a number from its unit.
+    Padded,
     /// CSV, with any delimiter.
     Delimited,
 }
@@ -41,15 +45,20 @@ pub(super) const COMMON_COLUMNS: &[(&str, Meaning)] = &[
     ("gpu_pci_address", PciAddress),
     ("gpu_throttle_reasons", Mask),
     ("gpu_processes", Processes),
+    ("gpu_mig", MigInstances),
     ("run_id", Origin),
     ("host", Origin),
     ("hostname", Origin),
     ("node", Origin),
 ];
 
-/// Columns of our own export that only repeat another.
-pub(super) const REDUNDANT_COLUMNS: &[&str] = &["gpu_throttle"];
+/// Columns of our own export that only repeat what others show.
+pub(super) const REDUNDANT_COLUMNS: &[&str] = &["gpu_throttle", "seq"];
 
 pub(super) fn has_any(header: &[String], names: &[&str]) -> bool {
     header.iter().any(|name| names.contains(&name.as_str()))
+}
+
+pub(super) fn has_all(header: &[String], names: &[&str]) -> bool {
+    names.iter().all(|name| has_any(header, &[name]))
 }

@@ -1,120 +1,155 @@
-//! How a table's rows are laid out.
+//! How a table's rows are laid out, and from a row's cells to its readings.
 
-use super::cells::Separator;
-use super::column::{Column, Heading};
-use super::dialect::{Dialect, REDUNDANT_COLUMNS};
-use super::dialects::nvidia_smi::{NVIDIA_SMI, is_field_name};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use super::block::observe_gpu;
+use super::cells::Cell;
+use super::column::Column;
 use super::meaning::Meaning;
-use super::overrides::Rename;
-
-/// A home-made column with one of these in its name is likely a reading.
-const WORDS_OF_READINGS: [&str; 7] = ["power", "temp", "util", "clock", "mem", "throttl", "energy"];
+use crate::read::log::clock::Clock;
+use crate::read::log::observation::{Row, Stamp};
+use crate::read::refusal::Refusal;
 
 #[derive(Clone)]
 pub(super) struct Layout {
-    pub(super) separator: Separator,
     /// Cells in a row.
     pub(super) width: usize,
-    /// The columns of each GPU on a row, by rank. Pasted outputs make more than one block. The
-    /// first also has the row's time and origin.
-    pub(super) blocks: Vec<Vec<Column>>,
-    pub(super) vendor: Option<&'static str>,
-    /// The cell before which a row has the kind of its entity.
-    pub(super) entity_cell: Option<usize>,
-    /// Home-made headings that look like readings, and are not understood.
-    pub(super) unread: Vec<String>,
+    /// The row's time and origin, by precedence.
+    shared: Vec<Column>,
+    blocks: Vec<Block>,
+    vendor: Option<&'static str>,
+}
+
+/// The columns of one GPU on a row, by precedence.
+#[derive(Clone)]
+struct Block {
+    /// Where a row holds several GPUs. A column of its own for the index wins.
+    gpu: Option<u32>,
+    columns: Vec<Column>,
+}
+
+/// What a row's cells say of its time.
+enum RowStamp {
+    Given(Stamp),
+    NotGiven,
+    Damaged,
 }
 
 impl Layout {
-    /// `None` if no heading is that of a reading.
     pub(super) fn new(
-        headings: &[Heading],
-        separator: Separator,
-        dialect: &Dialect,
-        renames: &[Rename],
-    ) -> Option<Layout> {
-        let mut blocks = Blocks::default();
-        let mut entity_cell = None;
-        let mut unread = Vec::new();
-        for (cell, heading) in headings.iter().enumerate() {
-            let rename = renames.iter().find(|rename| rename.from == heading.name);
-            let columns = match rename {
-                Some(rename) => rename.to.columns(&NVIDIA_SMI, cell),
-                None => heading.columns(dialect, cell),
-            };
-            let is_unknown = rename.is_none() && columns.is_empty();
-            if is_unknown && dialect.may_be_home_made && looks_like_reading(&heading.name) {
-                unread.push(heading.text.clone());
-            }
-            if dialect.entity_column == Some(heading.name.as_str()) {
-                entity_cell = Some(cell);
-            }
-            blocks.add(&heading.name, columns);
+        width: usize,
+        mut columns: Vec<Column>,
+        vendor: Option<&'static str>,
+    ) -> Layout {
+        columns.sort_by_key(Column::precedence);
+        let is_shared =
+            |column: &Column| column.meaning.is_time() || column.meaning == Meaning::Origin;
+        let (shared, columns): (Vec<_>, Vec<_>) = columns.into_iter().partition(is_shared);
+        let mut gpus = BTreeSet::from_iter(columns.iter().map(|column| column.gpu));
+        if gpus.len() > 1 {
+            gpus.remove(&None);
         }
+        let mut blocks = Vec::new();
+        for gpu in gpus {
+            let own = columns
+                .iter()
+                .filter(|it| it.gpu == gpu || it.gpu.is_none());
+            blocks.push(Block {
+                gpu,
+                columns: own.cloned().collect(),
+            });
+        }
+        Layout {
+            width,
+            shared,
+            blocks,
+            vendor,
+        }
+    }
 
-        let layout = Layout {
-            separator,
-            width: headings.len(),
-            blocks: blocks.by_rank(),
-            vendor: dialect.vendor,
-            entity_cell,
-            unread,
+    pub(super) fn has_time(&self) -> bool {
+        self.shared.iter().any(|column| column.meaning.is_time())
+    }
+
+    pub(super) fn names_its_gpus(&self) -> bool {
+        let first = &self.blocks[0];
+        first.gpu.is_some() || first.columns.iter().any(|it| it.meaning.names_a_gpu())
+    }
+
+    /// Whether no cell that is read as a reading holds anything.
+    pub(super) fn is_empty_in(&self, cells: &[Cell]) -> bool {
+        let mut columns = self.blocks.iter().flat_map(|block| &block.columns);
+        columns.all(|column| !column.meaning.is_reading() || cells[column.cell].is_empty())
+    }
+
+    /// `None` if the row is damaged. It has `width` cells.
+    pub(super) fn read(
+        &mut self,
+        cells: &[Cell],
+        clock: &mut Clock,
+    ) -> Result<Option<Row>, Refusal> {
+        let stamp = match self.read_stamp(cells, clock)? {
+            RowStamp::Given(stamp) => Some(stamp),
+            RowStamp::NotGiven => None,
+            RowStamp::Damaged => return Ok(None),
         };
-        if !layout.has(Meaning::is_reading) {
-            return None;
+        let mut gpus = Vec::with_capacity(self.blocks.len());
+        for block in &self.blocks {
+            let Some(mut gpu) = observe_gpu(&block.columns, cells) else {
+                return Ok(None);
+            };
+            gpu.sample.gpu_index = gpu.sample.gpu_index.or(block.gpu);
+            gpu.device.gpu_vendor = self.vendor.map(str::to_owned);
+            gpus.push(gpu);
         }
-        Some(layout)
-    }
-
-    pub(super) fn has(&self, is_wanted: fn(Meaning) -> bool) -> bool {
-        let mut meanings = self.blocks[0].iter().map(|column| column.meaning);
-        meanings.any(is_wanted)
-    }
-
-    /// The cells of the first block's columns that have this meaning, by rank.
-    pub(super) fn cells_of(&self, meaning: Meaning) -> impl Iterator<Item = usize> {
-        let is_wanted = move |column: &&Column| column.meaning == meaning;
-        let columns = self.blocks[0].iter().filter(is_wanted);
-        columns.map(|column| column.cell)
-    }
-}
-
-fn looks_like_reading(name: &str) -> bool {
-    let is_left_on_purpose = is_field_name(name) || REDUNDANT_COLUMNS.contains(&name);
-    !is_left_on_purpose && WORDS_OF_READINGS.iter().any(|word| name.contains(word))
-}
-
-/// Parts a header's columns by GPU: each repeat of the first index's name starts a block.
-#[derive(Default)]
-struct Blocks {
-    earlier: Vec<Vec<Column>>,
-    current: Vec<Column>,
-    index_name: Option<String>,
-}
-
-impl Blocks {
-    fn add(&mut self, name: &str, columns: Vec<Column>) {
-        let is_index = columns
+        let origin_columns = self
+            .shared
             .iter()
-            .any(|column| column.meaning == Meaning::Index);
-        if is_index {
-            match &self.index_name {
-                None => self.index_name = Some(name.to_owned()),
-                Some(first) if first == name => self.end_block(),
-                Some(_) => {}
+            .filter(|it| it.meaning == Meaning::Origin);
+        let origins: Vec<&str> = origin_columns.map(|it| &*cells[it.cell]).collect();
+        Ok(Some(Row {
+            stamp,
+            origin: origins.join(" "),
+            gpus,
+        }))
+    }
+
+    fn read_stamp(&mut self, cells: &[Cell], clock: &mut Clock) -> Result<RowStamp, Refusal> {
+        let place_of = |meaning| self.shared.iter().position(|it| it.meaning == meaning);
+        let [time, date, elapsed] = [Meaning::Time, Meaning::Date, Meaning::Elapsed].map(place_of);
+        let text_at = |place: usize| &*cells[self.shared[place].cell];
+
+        // Our own export of a log without dates has an empty `unix`.
+        let dated = time
+            .or(date)
+            .filter(|&at| elapsed.is_none() || !text_at(at).is_empty());
+        let Some(place) = dated.or(elapsed.filter(|&at| !text_at(at).is_empty())) else {
+            return Ok(RowStamp::NotGiven);
+        };
+        let text = match date {
+            Some(date) if Some(place) == time => with_date(text_at(date), text_at(place)),
+            _ => Cow::Borrowed(text_at(place)),
+        };
+        let column = &mut self.shared[place];
+        let stamp = match column.grouping.read(&text) {
+            Some(number) => {
+                // The first rows may have had no number there.
+                column.scale = column.scale.or_else(|| column.time_scale(number, None));
+                column
+                    .scale
+                    .and_then(|scale| clock.read_number(number, scale))
             }
-        }
-        self.current.extend(columns);
+            None => clock.read(&text, &text)?,
+        };
+        Ok(stamp.map_or(RowStamp::Damaged, RowStamp::Given))
     }
+}
 
-    fn end_block(&mut self) {
-        let mut block = std::mem::take(&mut self.current);
-        block.sort_by_key(|column| column.rank);
-        self.earlier.push(block);
+/// The date goes before a time of day. A time that is more than that stands alone.
+fn with_date<'a>(date: &str, time: &'a str) -> Cow<'a, str> {
+    if time.contains(':') && !time.contains(['/', '-']) {
+        return Cow::Owned(format!("{date} {time}"));
     }
-
-    fn by_rank(mut self) -> Vec<Vec<Column>> {
-        self.end_block();
-        self.earlier
-    }
+    Cow::Borrowed(time)
 }

@@ -1,6 +1,6 @@
 //! What a column can mean.
 
-use crate::format::{Device, Metric, Reasons, Recovery};
+use crate::format::{Device, Metric, MetricSet, Reasons, Recovery};
 use crate::read::log::holds::HoldKind;
 use crate::read::log::units::LogUnit;
 
@@ -18,8 +18,9 @@ pub(super) enum Meaning {
     Driver,
     /// A host or a run. One file can be of only one.
     Origin,
-    /// Our own export's list, as JSON.
+    /// Our own export's lists, as JSON.
     Processes,
+    MigInstances,
     /// With its unit, where neither the header nor the cell names one.
     Reading(Metric, LogUnit),
     /// A fact of the device, with its unit likewise.
@@ -46,6 +47,41 @@ impl Meaning {
             self,
             Meaning::Reading(..) | Meaning::Mask | Meaning::Reason(_) | Meaning::Held(..)
         )
+    }
+
+    pub(super) fn metric(self) -> Option<Metric> {
+        match self {
+            Meaning::Reading(metric, _) => Some(metric),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_numeric(self) -> bool {
+        let is_quantity = matches!(
+            self,
+            Meaning::Reading(..) | Meaning::Setting(..) | Meaning::Held(..)
+        );
+        is_quantity || self == Meaning::AllCycles || self.is_time()
+    }
+
+    pub(super) fn can_be_in(self, unit: LogUnit) -> bool {
+        match self {
+            Meaning::Reading(metric, _) => unit.factor_to(metric).is_some(),
+            Meaning::Setting(setting, _) => unit.factor_to(setting.metric()).is_some(),
+            Meaning::Time | Meaning::Elapsed | Meaning::Held(_, HoldKind::Time) => {
+                unit.ticks_per_s().is_some()
+            }
+            _ => false,
+        }
+    }
+
+    /// And not of the whole row.
+    pub(super) fn is_of_a_gpu(self) -> bool {
+        match self {
+            Meaning::Reading(metric, _) => MetricSet::GPU.has(metric),
+            Meaning::Phase | Meaning::Driver | Meaning::Origin => false,
+            _ => !self.is_time(),
+        }
     }
 
     pub(super) fn is_time(self) -> bool {

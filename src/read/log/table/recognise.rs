@@ -1,95 +1,126 @@
-//! Finds where a table starts: at its header, or at the first row that fits `--columns`.
+//! Finds where a table starts: at its header, or at the first row that fits a list of names.
 
 use super::block::observe_gpu;
 use super::cells::{Separator, Splitter};
+use super::choice::Choice;
 use super::column::Heading;
 use super::dialects::nvidia_smi::NVIDIA_SMI;
-use super::header;
-use super::layout::Layout;
-use super::meaning::Meaning;
-use super::overrides::{Overrides, Rename};
+use super::header::{Header, Wishes};
+use super::overrides::Overrides;
 use super::rows::TableRows;
+use super::{headerless, objects, vocabulary};
 use crate::read::hints::Hints;
 use crate::read::limits::LINES_BEFORE_DATA;
 use crate::read::log::format::Recognised;
 use crate::read::refusal::Refusal;
-use crate::text::shorten;
+use crate::text::{shell_word, shorten};
 
-/// How many characters a message spends on one heading, on all of them, and on a row.
-const HEADING_SHOWN: usize = 40;
-const HEADINGS_SHOWN: usize = 300;
+/// How many characters a message spends on a row, or on a list of names.
 const ROW_SHOWN: usize = 120;
+const LIST_SHOWN: usize = 400;
 
-struct TableStart {
-    /// How many lines come before it.
-    title_lines: usize,
-    layout: Layout,
-}
-
-pub(in crate::read::log) fn recognise(
+pub(in crate::read::log) fn with_header(
     head: &[String],
     hints: &Hints,
 ) -> Result<Option<Recognised>, Refusal> {
-    let overrides = Overrides::parse(hints.columns.as_deref())?;
-    let lines = &head[..head.len().min(LINES_BEFORE_DATA as usize)];
-    let start = match &overrides {
-        Overrides::Listed(headings) => Some(find_fitting_row(lines, headings)?),
-        Overrides::Renamed(renames) => find_header(lines, renames)?,
-    };
-    let Some(start) = start else {
+    let wishes = Wishes::of(hints)?;
+    if objects::are_objects(head) {
         return Ok(None);
-    };
-    let mut notes = Vec::new();
-    if !start.layout.unread.is_empty() {
-        notes.push(unread_note(&start.layout.unread));
     }
-    Ok(Some(Recognised {
-        title_lines: start.title_lines as u64,
-        names_its_gpus: start.layout.has(Meaning::names_a_gpu),
-        notes,
-        format: Box::new(TableRows::new(start.layout, overrides)),
-    }))
-}
-
-fn find_header(lines: &[String], renames: &[Rename]) -> Result<Option<TableStart>, Refusal> {
+    if let Overrides::Listed(_) = wishes.overrides {
+        return with_list(head, wishes).map(Some);
+    }
     let mut splitter = Splitter::default();
-    for (title_lines, line) in lines.iter().enumerate() {
-        if let Some(layout) = header::layout_of(line, renames, &mut splitter)? {
-            return Ok(Some(TableStart {
-                title_lines,
-                layout,
-            }));
+    for (at, line) in head.iter().enumerate().take(LINES_BEFORE_DATA as usize) {
+        for header in Header::all_in(line, &mut splitter)? {
+            if header.may_name_a_reading(&wishes)
+                && let Some(choice) = header.choose(&head[at + 1..], &wishes, &mut splitter)?
+            {
+                return Ok(Some(recognised(header, choice, wishes, at)));
+            }
         }
     }
     Ok(None)
 }
 
-fn find_fitting_row(lines: &[String], headings: &[Heading]) -> Result<TableStart, Refusal> {
+/// nvidia-smi's `--format=csv,noheader`.
+pub(in crate::read::log) fn without_header(
+    head: &[String],
+    hints: &Hints,
+) -> Result<Option<Recognised>, Refusal> {
+    let list = headerless::names_by_units(head).filter(|_| hints.columns.is_none());
+    let Some(list) = list else {
+        return Ok(None);
+    };
+    let wishes = Wishes {
+        overrides: Overrides::parse(Some(&list))?,
+        decimal: hints.decimal,
+    };
+    let Ok(mut log) = with_list(head, wishes) else {
+        return Ok(None);
+    };
+    let list = shell_word(&shorten(&list, LIST_SHOWN));
+    let note = format!(
+        "it has no header, so only what its units tell is read, as with --columns {list} (a - is left out)"
+    );
+    log.notes.insert(0, note);
+    log.is_headerless = true;
+    log.is_incidental = true;
+    Ok(Some(log))
+}
+
+fn with_list(head: &[String], wishes: Wishes) -> Result<Recognised, Refusal> {
+    let no_reading = || Refusal::Columns("--columns names no reading".into());
+    let headings = wishes.overrides.listed();
+    let (at, separator) = find_fitting_row(head, headings)?;
+    let header = Header::new(headings.to_vec(), &NVIDIA_SMI, separator);
+    let choice = header.choose(&head[at..], &wishes, &mut Splitter::default())?;
+    Ok(recognised(
+        header,
+        choice.ok_or_else(no_reading)?,
+        wishes,
+        at,
+    ))
+}
+
+fn recognised(header: Header, choice: Choice, wishes: Wishes, title_lines: usize) -> Recognised {
+    let throttle_advice = if choice.is_guessed {
+        Some(vocabulary::THROTTLE_ADVICE)
+    } else {
+        header.dialect.throttle_advice
+    };
+    Recognised {
+        title_lines: title_lines as u64,
+        names_its_gpus: choice.layout.names_its_gpus(),
+        notes: choice.notes,
+        throttle_advice,
+        is_incidental: choice.is_guessed,
+        ..Recognised::new(Box::new(TableRows::new(header, choice.layout, wishes)))
+    }
+}
+
+fn find_fitting_row(head: &[String], headings: &[Heading]) -> Result<(usize, Separator), Refusal> {
+    let mut columns = Vec::new();
+    for (cell, heading) in headings.iter().enumerate() {
+        columns.extend(heading.columns(&NVIDIA_SMI, cell));
+    }
     let mut splitter = Splitter::default();
     let mut misfits = Vec::new();
-    for (title_lines, line) in lines.iter().enumerate() {
+    for (at, line) in head.iter().enumerate().take(LINES_BEFORE_DATA as usize) {
         if !line.contains(|c: char| c.is_ascii_digit()) {
             continue;
         }
         for separator in [Separator::delimiter_of(line), Separator::Spaces] {
-            let Some(layout) = Layout::new(headings, separator, &NVIDIA_SMI, &[]) else {
-                return Err(Refusal::Columns("--columns names no reading".into()));
-            };
             let cells = splitter.split(line, separator);
-            if cells.len() == layout.width && observe_gpu(&layout.blocks[0], &cells).is_some() {
-                return Ok(TableStart {
-                    title_lines,
-                    layout,
-                });
+            if cells.len() == headings.len() && observe_gpu(&columns, &cells).is_some() {
+                return Ok((at, separator));
             }
         }
         misfits.push(line.as_str());
     }
     // One from the middle is least likely to be a title or a header.
-    Err(list_does_not_fit(
-        headings.len(),
-        misfits.get(misfits.len() / 2).copied(),
-    ))
+    let example = misfits.get(misfits.len() / 2).copied();
+    Err(list_does_not_fit(headings.len(), example))
 }
 
 fn list_does_not_fit(listed: usize, row: Option<&str>) -> Refusal {
@@ -108,13 +139,4 @@ fn list_does_not_fit(listed: usize, row: Option<&str>) -> Refusal {
     Refusal::Columns(format!(
         "--columns names {listed} columns, and a row has {width} cells: `{row}`. {advice}"
     ))
-}
-
-fn unread_note(headings: &[String]) -> String {
-    let mut shown = Vec::new();
-    for heading in headings {
-        shown.push(shorten(heading, HEADING_SHOWN));
-    }
-    let shown = shorten(&shown.join(", "), HEADINGS_SHOWN);
-    format!("these columns were not read; map them with --columns: {shown}")
 }

@@ -1,46 +1,29 @@
 //! A table's lines, one at a time: rows, headers, `date` lines and damage.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
-use super::block::observe_gpu;
-use super::cells::{Cell, Splitter, drop_empty_tail};
-use super::header;
+use super::cells::{Cell, Splitter};
+use super::header::{Header, Wishes};
 use super::layout::Layout;
-use super::meaning::Meaning;
-use super::overrides::Overrides;
 use crate::read::log::clock::Clock;
 use crate::read::log::faults::ErrorLine;
 use crate::read::log::format::LogFormat;
-use crate::read::log::observation::{Moment, Observation, Row, Stamp};
-use crate::read::log::values::{is_blank, number};
+use crate::read::log::observation::Observation;
+use crate::read::log::values::is_blank;
 use crate::read::refusal::Refusal;
 
 /// A row of only these is a spreadsheet's empty one.
 const EMPTY_ROW: [char; 4] = [' ', '\t', ',', ';'];
 /// What scripts and spreadsheets put around the output of `date`.
 const AROUND_A_DATE: [char; 10] = [' ', '\t', ',', ';', '=', '-', '#', '"', '[', ']'];
-/// What dcgmi lists beside GPUs: its second header line, MIG slices, whose power is the board's,
-/// and other hardware.
-const OTHER_ENTITIES: [&str; 7] = ["id", "gpu-i", "gpu-ci", "switch", "link", "cpu", "core"];
-/// Anything later is in another unit.
-const ELAPSED_SECONDS: Range<f64> = 0.0..1e10;
 
 pub(super) struct TableRows {
+    header: Header,
     layout: Layout,
-    overrides: Overrides,
+    wishes: Wishes,
     splitter: Splitter,
     /// The last header met, so that a repeat is known at once.
-    header: String,
+    header_line: String,
     /// The [`shape`] of the last row's last cell.
     last_shape: String,
-}
-
-/// What a row's cells say of its time.
-enum RowStamp {
-    Given(Stamp),
-    NotGiven,
-    Damaged,
 }
 
 impl LogFormat for TableRows {
@@ -53,19 +36,19 @@ impl LogFormat for TableRows {
         if line.trim_matches(EMPTY_ROW).is_empty() {
             return Ok(Observation::Nothing);
         }
-        if line == self.header {
+        if line == self.header_line {
             return Ok(Observation::SweepStart);
         }
         if line.starts_with('#') {
             let other = self.header_or_date(line, clock)?;
             return Ok(other.unwrap_or(Observation::Nothing));
         }
-        let Some(cells) = self.cells_of_gpu_row(line) else {
+        let Some(cells) = self.header.cells_of_gpu_row(line, &mut self.splitter) else {
             return Ok(Observation::Nothing);
         };
 
         let is_whole = cells.len() == self.layout.width && (has_newline || !self.looks_cut(&cells));
-        if is_whole && let Some(row) = self.read_row(&cells, clock)? {
+        if is_whole && let Some(row) = self.layout.read(&cells, clock)? {
             self.last_shape = shape(&cells[cells.len() - 1]);
             return Ok(Observation::Row(row));
         }
@@ -80,7 +63,11 @@ impl LogFormat for TableRows {
     }
 
     fn for_trial(&self) -> Box<dyn LogFormat> {
-        Box::new(TableRows::new(self.layout.clone(), self.overrides.clone()))
+        Box::new(TableRows::new(
+            self.header.clone(),
+            self.layout.clone(),
+            self.wishes.clone(),
+        ))
     }
 
     fn no_row_fits(&self, first_damaged_line: u64) -> Refusal {
@@ -93,33 +80,15 @@ impl LogFormat for TableRows {
 }
 
 impl TableRows {
-    pub(super) fn new(layout: Layout, overrides: Overrides) -> TableRows {
+    pub(super) fn new(header: Header, layout: Layout, wishes: Wishes) -> TableRows {
         TableRows {
+            header,
             layout,
-            overrides,
+            wishes,
             splitter: Splitter::default(),
-            header: String::new(),
+            header_line: String::new(),
             last_shape: String::new(),
         }
-    }
-
-    /// The line's cells, as the header counts them. `None` if it is of another entity than a GPU.
-    fn cells_of_gpu_row<'a>(&mut self, line: &'a str) -> Option<Vec<Cell<'a>>> {
-        let mut cells = self.splitter.split(line, self.layout.separator);
-        if let Some(at) = self.layout.entity_cell
-            && at < cells.len()
-        {
-            let entity = cells.remove(at).to_ascii_lowercase();
-            if OTHER_ENTITIES.contains(&entity.as_str()) {
-                return None;
-            }
-            if entity != "gpu" {
-                // It is no row at all.
-                cells.clear();
-            }
-        }
-        drop_empty_tail(&mut cells, self.layout.width);
-        Some(cells)
     }
 
     /// Whether the last cell is only the start of what the row before had there.
@@ -136,95 +105,47 @@ impl TableRows {
             && !is_blank(&self.last_shape)
     }
 
-    /// `None` if the row is damaged.
-    fn read_row(&self, cells: &[Cell], clock: &mut Clock) -> Result<Option<Row>, Refusal> {
-        let stamp = match self.read_stamp(cells, clock)? {
-            RowStamp::Given(stamp) => Some(stamp),
-            RowStamp::NotGiven => None,
-            RowStamp::Damaged => return Ok(None),
-        };
-        let mut gpus = Vec::with_capacity(self.layout.blocks.len());
-        for columns in &self.layout.blocks {
-            let Some(mut gpu) = observe_gpu(columns, cells) else {
-                return Ok(None);
-            };
-            gpu.device.gpu_vendor = self.layout.vendor.map(str::to_owned);
-            gpus.push(gpu);
-        }
-        let origin_cells = self.layout.cells_of(Meaning::Origin);
-        let origins: Vec<&str> = origin_cells.map(|at| &*cells[at]).collect();
-        Ok(Some(Row {
-            stamp,
-            origin: origins.join(" "),
-            gpus,
-        }))
-    }
-
-    fn read_stamp(&self, cells: &[Cell], clock: &mut Clock) -> Result<RowStamp, Refusal> {
-        let cell_of = |meaning| self.layout.cells_of(meaning).next().map(|at| &*cells[at]);
-        let elapsed = cell_of(Meaning::Elapsed);
-        let Some(time) = join_date_and_time(cell_of(Meaning::Date), cell_of(Meaning::Time)) else {
-            return Ok(read_elapsed(elapsed));
-        };
-        // Our own export of a log without dates has an empty `unix`.
-        if time.is_empty() && elapsed.is_some() {
-            return Ok(read_elapsed(elapsed));
-        }
-        match clock.read(&time, &time)? {
-            Some(stamp) => Ok(RowStamp::Given(stamp)),
-            None => Ok(RowStamp::Damaged),
-        }
-    }
-
     /// What a line that is no row says, if it is a header or the output of `date`.
     fn header_or_date(
         &mut self,
         line: &str,
         clock: &mut Clock,
     ) -> Result<Option<Observation>, Refusal> {
-        let announced = header::layout_of(line, self.overrides.renames(), &mut self.splitter);
-        if let Ok(Some(layout)) = announced {
-            if !matches!(self.overrides, Overrides::Listed(_)) {
-                self.layout = layout;
-            }
-            self.header = line.to_owned();
+        if self.take_header(line) {
+            self.header_line = line.to_owned();
             return Ok(Some(Observation::SweepStart));
         }
-
-        let Some(stamp) = clock.read(line.trim_matches(AROUND_A_DATE), line)? else {
+        if self.layout.has_time() && line.starts_with(|c: char| c.is_ascii_digit()) {
+            // It is the start of a row.
             return Ok(None);
+        }
+        let stamp = clock.read(line.trim_matches(AROUND_A_DATE), line)?;
+        Ok(stamp.map(Observation::DateLine))
+    }
+
+    /// False if `line` is none. Another header than the first has no rows to be studied.
+    fn take_header(&mut self, line: &str) -> bool {
+        let is_listed = !self.wishes.overrides.listed().is_empty();
+        let wishes = if is_listed {
+            &Wishes::default()
+        } else {
+            &self.wishes
         };
-        let is_plain_number = matches!(stamp.moment, Moment::Elapsed(_));
-        let is_start_of_row =
-            self.layout.has(Meaning::is_time) && line.starts_with(|c: char| c.is_ascii_digit());
-        if is_plain_number || is_start_of_row {
-            return Ok(None);
+        for header in Header::all_in(line, &mut self.splitter).unwrap_or_default() {
+            if header.is_like(&self.header) {
+                return true;
+            }
+            if header.may_name_a_reading(wishes)
+                && let Ok(Some(choice)) = header.choose(&[], wishes, &mut self.splitter)
+            {
+                if !is_listed {
+                    self.header = header;
+                    self.layout = choice.layout;
+                }
+                return true;
+            }
         }
-        Ok(Some(Observation::DateLine(stamp)))
-    }
-}
-
-/// The date goes before a time of day. A time that is more than that stands alone.
-fn join_date_and_time<'a>(date: Option<&'a str>, time: Option<&'a str>) -> Option<Cow<'a, str>> {
-    if let (Some(date), Some(time)) = (date, time)
-        && time.contains(':')
-        && !time.contains(['/', '-'])
-    {
-        return Some(Cow::Owned(format!("{date} {time}")));
-    }
-    time.or(date).map(Cow::Borrowed)
-}
-
-fn read_elapsed(cell: Option<&str>) -> RowStamp {
-    let text = cell.unwrap_or_default();
-    if text.is_empty() {
-        return RowStamp::NotGiven;
-    }
-    match number(text) {
-        Some(seconds) if ELAPSED_SECONDS.contains(&seconds) => {
-            RowStamp::Given(Stamp::with_seconds(Moment::Elapsed(seconds)))
-        }
-        _ => RowStamp::Damaged,
+        false
     }
 }
 

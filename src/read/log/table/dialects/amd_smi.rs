@@ -3,7 +3,7 @@
 use crate::format::Metric::*;
 use crate::format::Reasons;
 use crate::read::log::holds::HoldKind::{Cycles, Percent};
-use crate::read::log::table::dialect::{Dialect, Style, has_any};
+use crate::read::log::table::dialect::{Dialect, Style, has_all, has_any};
 use crate::read::log::table::meaning::DeviceSetting::*;
 use crate::read::log::table::meaning::Meaning::*;
 use crate::read::log::units::*;
@@ -14,6 +14,7 @@ pub(super) const AMD_SMI: Dialect = Dialect {
     vendor: Some("amd"),
     entity_column: None,
     may_be_home_made: false,
+    throttle_advice: None,
     columns: &[
         ("socket_power", Reading(Power, WATTS)),
         ("current_socket_power", Reading(Power, WATTS)),
@@ -69,12 +70,9 @@ pub(super) const AMD_SMI: Dialect = Dialect {
 };
 
 fn recognises(header: &[String]) -> bool {
-    let its_own = [
-        "socket_power",
-        "gfx_activity",
-        "gfx_0_clk",
-        "hotspot",
-        "used_vram",
-    ];
-    has_any(header, &its_own)
+    let its_own = ["socket_power", "gfx_activity", "gfx_0_clk"];
+    // Home-made tables have these too.
+    let has_likely_ones = has_any(header, &["gpu"])
+        && (has_all(header, &["edge", "hotspot"]) || has_all(header, &["used_vram", "total_vram"]));
+    has_any(header, &its_own) || has_likely_ones
 }

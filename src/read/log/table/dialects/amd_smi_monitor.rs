@@ -13,6 +13,7 @@ pub(super) const AMD_SMI_MONITOR: Dialect = Dialect {
     vendor: Some("amd"),
     entity_column: None,
     may_be_home_made: false,
+    throttle_advice: None,
     columns: &[
         ("power_usage", Reading(Power, WATTS)),
         ("hotspot_temperature", Reading(Temperature, CELSIUS)),

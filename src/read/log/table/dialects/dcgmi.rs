@@ -13,6 +13,7 @@ pub(super) const DCGMI: Dialect = Dialect {
     vendor: Some("nvidia"),
     entity_column: Some(ENTITY),
     may_be_home_made: false,
+    throttle_advice: Some("add field 112 to dcgmi dmon's -e, or record with gpu-record"),
     columns: &[
         (ENTITY, Index),
         ("power", Reading(Power, WATTS)),
@@ -44,5 +45,8 @@ pub(super) const DCGMI: Dialect = Dialect {
 };
 
 fn recognises(header: &[String]) -> bool {
-    has_any(header, &[ENTITY, "power", "tmptr", "gputl", "smclk"])
+    // Old releases start with `GPU`. Anybody's table may have a `power`.
+    let is_old = header.first().is_some_and(|name| name == "gpu") && has_any(header, &["power"]);
+    let is_terse = header.iter().all(|name| name.len() <= ENTITY.len());
+    has_any(header, &[ENTITY, "tmptr", "gputl", "smclk"]) || (is_old && is_terse)
 }

@@ -12,6 +12,9 @@ pub(super) const DMON: Dialect = Dialect {
     vendor: Some("nvidia"),
     entity_column: None,
     may_be_home_made: false,
+    throttle_advice: Some(
+        "dmon cannot show them all, so log nvidia-smi -q, or record with gpu-record",
+    ),
     columns: &[
         ("pwr", Reading(Power, WATTS)),
         ("gtemp", Reading(Temperature, CELSIUS)),
@@ -36,5 +39,9 @@ pub(super) const DMON: Dialect = Dialect {
 };
 
 fn recognises(header: &[String]) -> bool {
-    has_any(header, &["gpu"])
+    let its_own = [
+        "pwr", "gtemp", "sm", "pclk", "pviol", "fb", "sbecc", "rxpci", "smutil", "mmaact", "dram",
+    ];
+    // pmon has a row for each process.
+    has_any(header, &["gpu"]) && has_any(header, &its_own) && !has_any(header, &["pid"])
 }

@@ -2,6 +2,7 @@
 
 mod amd_smi;
 mod amd_smi_monitor;
+mod amd_smi_screen;
 mod dcgmi;
 mod dmon;
 pub(super) mod nvidia_smi;
@@ -14,5 +15,6 @@ pub(super) const DIALECTS: &[Dialect] = &[
     dmon::DMON,
     amd_smi_monitor::AMD_SMI_MONITOR,
     amd_smi::AMD_SMI,
+    amd_smi_screen::AMD_SMI_SCREEN,
     nvidia_smi::NVIDIA_SMI,
 ];

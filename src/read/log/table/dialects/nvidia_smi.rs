@@ -15,6 +15,7 @@ pub(in crate::read::log::table) const NVIDIA_SMI: Dialect = Dialect {
     vendor: None,
     entity_column: None,
     may_be_home_made: true,
+    throttle_advice: None,
     columns: &[
         ("uuid", Uuid),
         ("name", Name),
