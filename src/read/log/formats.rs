@@ -2,7 +2,7 @@
 
 use super::format::{Recognised, Recogniser};
 use super::prefixes::{Labelled, split_label, without_label};
-use super::{foreign, survey, table};
+use super::{foreign, query, screen, survey, table};
 use crate::read::hints::Hints;
 use crate::read::refusal::Refusal;
 
@@ -11,6 +11,8 @@ const FORMATS: &[Recogniser] = &[
     table::objects::recognise,
     table::recognise::with_header,
     table::recognise::without_header,
+    query::recognise,
+    screen::recognise,
 ];
 
 pub(super) fn recognise(head: &[String], hints: &Hints) -> Result<Recognised, Refusal> {

@@ -11,6 +11,7 @@ mod column;
 mod dialect;
 mod dialects;
 mod doubts;
+pub(super) mod fields;
 mod guess;
 mod habits;
 mod header;
