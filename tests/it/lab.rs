@@ -23,7 +23,7 @@ ticks() { await "\"seq\":$(($(seq_now) + $1)),"; }
 change() { echo "$1" >> scenario; sleep 0.005; }
 writes_now() { for pid in $(cat /proc/$PPID/task/$PPID/children); do [ $pid = $$ ] || grep syscw /proc/$pid/io; done | tr -dc 0-9; }
 writes() { enough=$(($(writes_now) + $1)); until [ "$(writes_now)" -ge $enough ]; do sleep 0.01; done; }
-hold_on() { echo $$ > pid.new; mv pid.new pid; until [ -e go ]; do sleep 0.01; done; }
+hold_on() { echo $$ > pid.new; mv pid.new pid; until [ -e go ] || [ ! -e pid ]; do sleep 0.01; done; }
 "#;
 
 pub struct Lab(tempfile::TempDir);
@@ -418,4 +418,8 @@ pub fn not_checked<'a>(summary: &'a Value, rule: &str) -> &'a str {
     skipped
         .find(|entry| entry["rule"] == rule)
         .map_or("", |entry| entry["reason"].as_str().unwrap())
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
 }

@@ -9,6 +9,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::TestRunner;
 
 use crate::lab::*;
+use crate::screens::{query, screen};
 use crate::story::*;
 
 pub fn seeded(cases: u32) -> ProptestConfig {
@@ -174,7 +175,7 @@ proptest! {
 }
 
 /// One of each kind of table, with a power and a utilization.
-const LOGS: [&str; 4] = [
+const LOGS: [&str; 8] = [
     "timestamp, name, power.draw [W], utilization.gpu [%], clocks_event_reasons.active\n\
      2026/03/17 13:05:00.000, T4, 60.25 W, 99 %, 0x0000000000000004\n\
      2026/03/17 13:05:01.000, T4, [N/A], 98 %, 0x0000000000000020\n\
@@ -184,6 +185,14 @@ const LOGS: [&str; 4] = [
     "#Entity POWER TOTEC GPUTL\nID W\nGPU 0 100.5 7 99\nGPU 0 N/A 3 98\nGPU 0 90.5 9 97\n",
     "Timestamp;gpu;socket_power;gfx_activity;gpu;socket_power;edge\n\
      17/03/2026 1:05 PM;0;\"1,5\";N/A;1;300;41\n46098,5455;0;1;2;1;3;4\n46098,5456;0;1;2;1;3;4\n",
+    "t_ms;gpu0_power_w;gpu0_util_pct;GPU 1 Util (%);cpu_temp\n\
+     0;100,5;99;3;40\n500;101,5;98;4;41\n1.000;99;97;5;42\n1.500;98;97;5;42\n",
+    "{\"ts\": 1790000000, \"gpus\": [{\"power_w\": 100.5, \"util_pct\": 99}]}\n\
+     {\"ts\": 1790000001, \"gpus\": [{\"power_w\": NaN, \"util_pct\": \"98\"}]}\n\
+     {\"ts\": 1790000002, \"gpus\": [{\"power_w\": 90, \"util_pct\": 97}]}\n",
+    "0: index, utilization.gpu [%]\n0: 0, 99 %\n0: 0, 98 %\n0: 0, 97 %\n0: 0, 97 %\n0: 0, 96 %\n",
+    "GPU  XCP  POWER  GFX%  VRAM_USAGE\n0  0  250 W  99 %  2.9/ 15.9 GB\n\
+     0  0  251 W  98 %  2.9/ 15.9 GB\n0  0  252 W  97 %  2.9/ 15.9 GB\n",
 ];
 
 /// What mangling puts into a file.
@@ -255,7 +264,9 @@ fn a_mangled_file_gives_possible_values_or_an_error() {
             .phase(1.0, "a")
             .event(1.0, "samples_dropped", json!({"code": 1}));
     let as_we_write_it = story.lab().run("export run.jsonl --format jsonl").exits(0);
-    let recordings = [story.text(), as_we_write_it.out];
+    let screens = screen(0) + &screen(1);
+    let queries = query(0, false) + &query(1, true);
+    let recordings = [story.text(), as_we_write_it.out, screens, queries];
 
     for original in recordings.iter().map(String::as_str).chain(LOGS) {
         assert!(assert_possible(&analyze(original).unwrap()), "{original}");

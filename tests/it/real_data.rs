@@ -90,10 +90,6 @@ fn assert_figures(name: &str, gpu: &Value, samples: &[&Value], expected: &Value)
 }
 
 /// Empty for a key that is absent.
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
 #[test]
 #[ignore = "needs ../shared"]
 fn every_log_gives_its_figures() {
@@ -314,6 +310,76 @@ fn rocm_smi_is_asked_and_agrees_with_sysfs() {
         assert!(
             lab.read("trace").matches("temp1_input").count() >= 2,
             "{name}: the library was not asked"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn logs_with_names_of_their_own_or_none_give_the_expected_figures() {
+    let lab = Lab::bare();
+    for (name, expected) in load("more-logs/expected.json") {
+        let summary = lab.summary(&data(&format!("more-logs/{name}")).display().to_string());
+        assert_same(
+            summary["duration_s"].as_f64(),
+            &expected["duration_s"],
+            &name,
+        );
+        assert_eq!(list(&summary["gpus"]).len(), expected["gpus"], "{name}");
+        for gpu in list(&summary["gpus"]) {
+            let expected = &expected["per_gpu"][gpu["gpu_index"].to_string()];
+            assert_eq!(gpu["samples"], expected["samples"], "{name}");
+            let peak_w = gpu["metrics"]["gpu_power_mw"]["max"]
+                .as_f64()
+                .map(|mw| mw / 1e3);
+            assert_same(peak_w, &expected["max_power_w"], &name);
+            // The trapezoids bridge gaps, which we leave out.
+            if !findings(&summary)
+                .iter()
+                .any(|it| it.starts_with("incomplete"))
+            {
+                assert_near(
+                    &gpu["energy_j"],
+                    expected["energy_j_trapezoid"].as_f64().unwrap(),
+                    1e-4,
+                );
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn real_screens_are_read_and_other_tools_are_refused_by_name() {
+    let lab = Lab::bare();
+    let path = |name: &str| data(&format!("more-logs/{name}")).display().to_string();
+    for (name, gpus, samples, peak_w) in [
+        ("smi-table-a40-r580.log", 1, 10, 210.0),
+        ("smi-table-loop.log", 4, 6, 223.0),
+        ("smi-table-h100-mig.log", 1, 1, 432.0),
+        ("smi-table-several-gpus.log", 2, 1, 29.0),
+        ("smi-q-h100.txt", 1, 1, 629.45),
+        ("amd-smi-monitor.txt", 32, 1, 248.0),
+    ] {
+        let summary = lab.summary(&path(name));
+        assert_has(&summary, json!({"samples": samples, "skipped_lines": 0}));
+        assert_eq!(list(&summary["gpus"]).len(), gpus, "{name}");
+        assert_near(
+            &summary["gpus"][0]["metrics"]["gpu_power_mw"]["max"],
+            peak_w * 1e3,
+            1e-9,
+        );
+    }
+    for (name, tool) in [
+        ("pmon-h100.txt", "pmon"),
+        ("tegrastats-orin.log", "tegrastats"),
+        ("smi-q-t4.xml", "XML"),
+        ("rocm-smi-mi100.json", "rocm-smi's JSON"),
+    ] {
+        let refusal = lab.run(&format!("summary {}", path(name))).exits(2).err;
+        assert!(
+            refusal.split_once("it is").unwrap().1.contains(tool),
+            "{refusal}"
         );
     }
 }
