@@ -5,6 +5,9 @@ use crate::format::Condition;
 /// A line with one of these may say why the records ended.
 const WORDS_OF_TROUBLE: [&str; 6] = ["error", "fail", "unable", "lost", "fault", "timed out"];
 
+/// How the row starts that people add under a table.
+const WORDS_OF_TOTALS: [&str; 7] = ["total", "sum", "average", "avg", "mean", "max", "min"];
+
 /// Of Markdown. It is no damage anywhere.
 pub(super) fn is_fence(line: &[u8]) -> bool {
     line.starts_with(b"```") || line.starts_with(b"~~~")
@@ -21,10 +24,12 @@ pub(super) fn is_remark(line: &[u8]) -> bool {
         text.split([' ', '\t', ',', ';'])
             .filter(|it| !it.is_empty()),
     );
+    let is_total = WORDS_OF_TOTALS.iter().any(|word| small.starts_with(word));
+    let is_mostly_words = words.iter().copied().filter(is_numeric).count() * 2 <= words.len();
     !text.contains(|c: char| c.is_control() && c != '\t')
         && !WORDS_OF_TROUBLE.iter().any(|word| small.contains(word))
         && !is_numeric(&text)
-        && words.iter().copied().filter(is_numeric).count() * 2 <= words.len()
+        && (is_total || is_mostly_words)
 }
 
 /// The remarks since the last record. They are damage only if they turn out to lie between two.

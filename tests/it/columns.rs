@@ -233,6 +233,7 @@ fn words_around_a_pasted_log_are_no_damage_and_words_within_it_are() {
                 "Here it is, from 3 May:\n\n~~~\n",
                 "~~~\n\nThanks, and good luck!\n",
             ),
+            ("", "Total,,4000,1940,0\n"),
             ("$ cat log\n", "^C\nme@box:~$ "),
         ] {
             assert_reads_as(&log, format!("{above}{log}{below}"), "");

@@ -153,7 +153,7 @@ fn a_refusal_suggests_columns_that_work() {
 fn without_a_header_only_what_the_units_tell_is_read() {
     let rows = |row: &dyn Fn(u32) -> String| String::from_iter((0..8).map(|it| row(it) + "\n"));
     let timed = read(
-        &rows(&|it| format!("2026/01/15 10:00:0{it}.000, 60, 1800 MHz, 200.00 W, 97 %")),
+        &rows(&|it| format!("2026/01/15 10:00:0{it}.000, 60, 1 800 MHz, 200.00 W, 97 %,")),
         "",
     );
     assert_has(&timed, json!({"duration_s": 7, "energy_j": 1400}));

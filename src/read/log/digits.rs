@@ -3,6 +3,8 @@
 use crate::read::hints::DecimalMark;
 
 const SEPARATORS: [char; 2] = ['.', ','];
+/// These can only group thousands.
+const GAPS: [char; 4] = [' ', '\u{a0}', '\u{202f}', '\''];
 const GROUP_DIGITS: usize = 3;
 
 /// What groups a column's thousands. It settles only numbers such as `1.410`.
@@ -64,6 +66,9 @@ impl Form {
 impl Grouping {
     /// A finite number.
     pub(super) fn read(self, text: &str) -> Option<f64> {
+        if text.contains(GAPS) && split_unit(text).1.is_empty() {
+            return number(&text.replace(GAPS, ""));
+        }
         let decimal = match (Form::of(text), self) {
             (Form::Plain | Form::Ungrouped, _) => return finite(text),
             (Form::Shows(decimal) | Form::Unclear(decimal), Grouping::Neither) => decimal,
@@ -82,10 +87,15 @@ pub(super) fn number(text: &str) -> Option<f64> {
     Grouping::Neither.read(text)
 }
 
-/// `71.5` and ` W`.
+/// `71.5` and `W`, or `1 410` and `MHz`.
 pub(super) fn split_unit(text: &str) -> (&str, &str) {
     let is_numeric = |c| matches!(c, '0'..='9' | '.' | ',' | '-' | '+' | 'e' | 'E');
-    let unit = text.trim_start_matches(is_numeric);
+    let mut unit = text.trim_start_matches(is_numeric);
+    while let Some(group) = unit.strip_prefix(GAPS)
+        && group.bytes().take_while(u8::is_ascii_digit).count() == GROUP_DIGITS
+    {
+        unit = group.trim_start_matches(is_numeric);
+    }
     (&text[..text.len() - unit.len()], unit.trim())
 }
 
@@ -112,6 +122,7 @@ mod tests {
             ("1.234,5", 1234.5),
             ("1,234.500", 1234.5),
             ("1.234.567", 1_234_567.0),
+            ("1 234,125", 1234.125),
             ("-1,5e3", -1500.0),
         ] {
             assert_eq!(groupings.map(|it| it.read(text)), [Some(value); 4]);

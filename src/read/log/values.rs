@@ -61,7 +61,7 @@ pub(super) fn mask(text: &str) -> Option<u64> {
 
 /// Whether a reason was active: in words, or as a share of the time.
 pub(super) fn flag(text: &str) -> Option<bool> {
-    match text.to_ascii_lowercase().as_str() {
+    match text.to_ascii_lowercase().replace('\u{a0}', " ").as_str() {
         "active" | "true" | "yes" => Some(true),
         "not active" | "false" | "no" => Some(false),
         share => Some(number(share)? > 0.0),

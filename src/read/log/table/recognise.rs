@@ -1,7 +1,7 @@
 //! Finds where a table starts: at its header, or at the first row that fits a list of names.
 
 use super::block::observe_gpu;
-use super::cells::{Separator, Splitter};
+use super::cells::{Separator, Splitter, drop_empty_tail};
 use super::choice::Choice;
 use super::column::Heading;
 use super::dialects::nvidia_smi::NVIDIA_SMI;
@@ -111,7 +111,8 @@ fn find_fitting_row(head: &[String], headings: &[Heading]) -> Result<(usize, Sep
             continue;
         }
         for separator in [Separator::delimiter_of(line), Separator::Spaces] {
-            let cells = splitter.split(line, separator);
+            let mut cells = splitter.split(line, separator);
+            drop_empty_tail(&mut cells, headings.len());
             if cells.len() == headings.len() && observe_gpu(&columns, &cells).is_some() {
                 return Ok((at, separator));
             }
