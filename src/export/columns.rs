@@ -17,7 +17,7 @@ pub(super) enum Getter {
     Text(TextGetter),
     Count(fn(&Sample) -> Option<u64>),
     /// It needs all 64 bits.
-    Mask(fn(&Sample) -> Option<u64>),
+    Mask(fn(&Sample, Place) -> Option<u64>),
     Seconds(fn(&Sample) -> Option<f64>),
     Reading(Metric),
 }
@@ -37,7 +37,7 @@ pub(super) fn columns() -> Vec<Column> {
         column("gpu_name", Text(|_, place| text(&place.device?.gpu_name))),
         column(
             "gpu_throttle_reasons",
-            Mask(|sample| sample.gpu_throttle_reasons),
+            Mask(|sample, _| sample.gpu_throttle_reasons),
         ),
     ];
     for &metric in Metric::ALL {
@@ -47,6 +47,11 @@ pub(super) fn columns() -> Vec<Column> {
         column("gpu_throttle", Text(reason_names)),
         column("gpu_processes", Text(|sample, _| json(sample.processes()?))),
         column("gpu_mig", Text(|sample, _| json(sample.mig_instances()?))),
+        // Without it, a log that shows only some reasons would read back as free of them all.
+        column(
+            "gpu_observable_throttle_reasons",
+            Mask(|_, place| place.device?.gpu_observable_throttle_reasons),
+        ),
     ]);
     columns
 }

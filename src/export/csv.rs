@@ -52,7 +52,12 @@ fn fill_cell(cell: &mut Vec<u8>, getter: Getter, sample: &Sample, place: Place) 
             }
             cell.extend_from_slice(text.as_bytes());
         }
-        Getter::Count(get) | Getter::Mask(get) => {
+        Getter::Mask(get) => {
+            if let Some(mask) = get(sample, place) {
+                write!(cell, "{mask}")?;
+            }
+        }
+        Getter::Count(get) => {
             if let Some(number) = get(sample) {
                 write!(cell, "{number}")?;
             }

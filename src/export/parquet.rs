@@ -76,7 +76,8 @@ impl Buffer {
     fn add_value(&mut self, sample: &Sample, place: Place) -> Option<()> {
         match self.getter {
             Getter::Text(get) => self.add_text(&get(sample, place)?),
-            Getter::Count(get) | Getter::Mask(get) => self.integers.push(get(sample)? as i64),
+            Getter::Count(get) => self.integers.push(get(sample)? as i64),
+            Getter::Mask(get) => self.integers.push(get(sample, place)? as i64),
             Getter::Seconds(get) => self.floats.push(get(sample)?),
             Getter::Reading(metric) => {
                 let value = sample.get(metric)?;

@@ -97,6 +97,9 @@ impl Block {
             Meaning::Reading(metric, _) => self.take_reading(metric, column, cell)?,
             Meaning::Setting(setting, _) => self.take_setting(setting, column, cell),
             Meaning::Mask => self.take_mask(cell)?,
+            Meaning::ObservableReasons => {
+                self.gpu.device.gpu_observable_throttle_reasons = Some(mask(cell).ok_or(Misfit)?);
+            }
             Meaning::Reason(reason) => self.take_reason(reason, cell)?,
             Meaning::AmdStatus => self.says_unthrottled |= cell.eq_ignore_ascii_case("unthrottled"),
             Meaning::Held(reason, kind) => self.take_hold(reason, kind, column, cell)?,

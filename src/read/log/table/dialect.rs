@@ -44,6 +44,7 @@ pub(super) const COMMON_COLUMNS: &[(&str, Meaning)] = &[
     ("gpu_name", Name),
     ("gpu_pci_address", PciAddress),
     ("gpu_throttle_reasons", Mask),
+    ("gpu_observable_throttle_reasons", ObservableReasons),
     ("gpu_processes", Processes),
     ("gpu_mig", MigInstances),
     ("run_id", Origin),

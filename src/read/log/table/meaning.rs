@@ -27,6 +27,8 @@ pub(super) enum Meaning {
     Setting(DeviceSetting, LogUnit),
     /// All throttle reasons.
     Mask,
+    /// The bits that the mask can have, in our own export of a log that lacks some.
+    ObservableReasons,
     /// One bit of the mask.
     Reason(Reasons),
     /// amd-smi's `THROTTLED`, which names no cause.
