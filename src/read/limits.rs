@@ -12,7 +12,7 @@ pub(crate) const COLUMNS: usize = 16_384;
 /// In characters. A log's longer name for a GPU or a driver is shortened.
 pub(crate) const LONGEST_NAME: usize = 200;
 pub(crate) const GPUS: usize = 16_384;
-/// GPUs on one of nvidia-smi's screens, and processes on one GPU.
+/// GPUs on one of nvidia-smi's screens, processes on one GPU, and columns of one name.
 pub(crate) const LISTED: usize = 1_024;
 pub(crate) const RUNS: usize = 16_384;
 /// Files that are looked at, and likewise the parts that they hold.

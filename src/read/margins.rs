@@ -3,7 +3,18 @@
 use crate::format::Condition;
 
 /// A line with one of these may say why the records ended.
-const WORDS_OF_TROUBLE: [&str; 6] = ["error", "fail", "unable", "lost", "fault", "timed out"];
+const WORDS_OF_TROUBLE: &[&str] = &[
+    "error",
+    "fail",
+    "unable",
+    "lost",
+    "fault",
+    "timed out",
+    "xid",
+    "fallen off",
+    "killed",
+    "abort",
+];
 
 /// How the row starts that people add under a table.
 const WORDS_OF_TOTALS: [&str; 7] = ["total", "sum", "average", "avg", "mean", "max", "min"];

@@ -12,6 +12,7 @@ use super::json::layout::JsonLayout;
 use super::json::parser::JsonParser;
 use super::limits::HEAD_BYTES;
 use super::log::parser::LogParser;
+use super::log::table::objects::note_on_other_keys;
 use super::parser::Parser;
 use super::peeked::{Peeked, Stream};
 use super::refusal::Refusal;
@@ -71,7 +72,9 @@ impl Reader {
             }
             is_json = !is_home_made(text.head());
         }
+        let mut condition = Condition::default();
         let parser: Box<dyn Parser> = if is_json {
+            condition.notes.extend(note_on_other_keys(text.head()));
             Box::new(JsonParser::new(text.into_stream()))
         } else {
             Box::new(LogParser::new(text, hints)?)
@@ -80,7 +83,7 @@ impl Reader {
             name: name.to_owned(),
             parser: Some(parser),
             is_json,
-            condition: Condition::default(),
+            condition,
             waiting: Vec::new().into_iter(),
         })
     }

@@ -52,6 +52,11 @@ fn separators_are_decided_by_the_column_then_by_the_file() {
     ] {
         assert_eq!(highest_mib(rows, options), expected, "{rows:?}");
     }
+    let only_possible_reading = read("gpu,gpu_power_w\n0,\"250,125\"\n", "");
+    assert_eq!(
+        highest(&only_possible_reading, "gpu_power_mw"),
+        Some(250_125.0)
+    );
     let milliwatts = "gpu_index,gpu_power_mw\n0,\"250,500\"\n0,\"1,250,500\"\n";
     assert_eq!(
         highest(&read(milliwatts, ""), "gpu_power_mw"),
@@ -74,6 +79,9 @@ fn a_times_unit_is_named_or_shown_by_its_steps_or_asked_for() {
         ("time", 1.79e12, 1e3, ""),
         ("time [ms]", 0.0, 1e3, ""),
         ("uptime", 1.5e9, 1e3, "--columns uptime=timestamp[ms]"),
+        ("Time (min)", 0.0, 1.0 / 60.0, ""),
+        ("elapsed_h", 2.0, 1.0 / 3600.0, ""),
+        ("up", 0.0, 1.0 / 60.0, "--columns up=timestamp[min]"),
         ("elapsed_ns", 99e6, 1e9, ""),
         ("t_us", 0.0, 1e6, "--columns t_us=timestamp"),
         ("t", 2e8, 1e9, "--columns timestamp[ns],index,power.draw"),
@@ -88,6 +96,9 @@ fn a_times_unit_is_named_or_shown_by_its_steps_or_asked_for() {
             .says("does not show its unit")
             .says("--columns 'time=timestamp[ms]'");
     }
+    summarise(log("Time (days)", 0.0, 1.0), "")
+        .exits(2)
+        .says("does not show its unit");
     summarise(log("t", 0.0, 1.0), "--columns t=timestamp[W]")
         .exits(2)
         .says("`W` is no unit of timestamp");
@@ -103,6 +114,7 @@ fn a_row_number_is_no_gpu_and_a_model_no_index() {
     };
     assert_eq!(gpus(timed(5, 1.0)), 1);
     assert_eq!(gpus(timed(40, 0.1)), 1);
+    assert_eq!(gpus(timed(40, 0.02)), 1);
     assert_eq!(gpus(timed(8, 0.01)), 8);
     assert_eq!(gpus(timed(32, 0.001)), 32);
     assert_eq!(
@@ -130,6 +142,106 @@ fn a_row_number_is_no_gpu_and_a_model_no_index() {
         ))),
         1
     );
+}
+
+#[test]
+fn a_column_called_gpu_is_an_index_only_if_its_values_can_be() {
+    let log = |name: &str, values: &[u32]| {
+        let rows = values.len() as u32;
+        table(&format!("unix,{name},power_w"), rows, |row| {
+            format!("{},{},100", 1_790_000_000 + row, values[row as usize])
+        })
+    };
+    for (name, values) in [
+        ("gpu", [45, 50, 52, 50]),
+        ("gpu", [0, 40, 0, 38]),
+        ("GPU (%)", [0, 1, 0, 1]),
+    ] {
+        let summary = read(&log(name, &values), "");
+        assert_eq!(list(&summary["gpus"]).len(), 1, "{name} {values:?}");
+        assert!(note(&summary).contains(&format!("`{name}` is read as no index")));
+    }
+    let turns = Vec::from_iter((0..64).map(|row| row % 32));
+    assert_eq!(list(&read(&log("gpu", &turns), "")["gpus"]).len(), 32);
+}
+
+#[test]
+fn an_elapsed_time_has_minutes_and_seconds() {
+    let log = |name: &str| {
+        table(&format!("{name},power_w"), 61, |row| {
+            format!("{:02}:{:02},100", row / 2, row % 2 * 30)
+        })
+    };
+    assert_eq!(read(&log("elapsed"), "")["duration_s"], 1800.0);
+    assert_eq!(
+        read(&log("time"), "--columns time=elapsed_s")["duration_s"],
+        1800.0
+    );
+    assert!(note(&read(&log("time"), "")).contains("read as hours and minutes"));
+    let days = "elapsed,power_w\n23:59:59,100\n24:00:01,100\n";
+    assert_eq!(read(days, "")["duration_s"], 2.0);
+}
+
+#[test]
+fn hosts_are_not_merged_by_an_index_that_they_share() {
+    let log = |name: &str, cells: &dyn Fn(u32) -> String| {
+        table(&format!("unix,gpu,{name},power_w"), 8, |row| {
+            format!("{}.{},{},100", 1_790_000_000 + row / 2, row % 2, cells(row))
+        })
+    };
+    for name in ["uuid", "gpu_name", "rank", "pod", "ip"] {
+        summarise(log(name, &|row| format!("0,a{}", row % 2)), "")
+            .exits(2)
+            .says("several hosts");
+    }
+    let ranks_of_one_host = log("rank", &|row| format!("{0},{0}", row % 2));
+    assert_eq!(list(&read(&ranks_of_one_host, "")["gpus"]).len(), 2);
+    let replaced = log("uuid", &|row| format!("0,a{}", row / 4));
+    assert_eq!(read(&replaced, "")["samples"], 8);
+}
+
+#[test]
+fn a_later_header_is_followed_or_refused() {
+    let log = |second: &str| {
+        let first = "ts,gpu_util_pct,gpu_temp_c\n1790000000,97,60\n1790000001,97,60\n";
+        format!("{first}{second}\n1790000002,61,98\n")
+    };
+    let followed = read(&log("ts,gpu_temp_c,gpu_util_pct"), "");
+    assert_eq!(highest(&followed, "gpu_temperature_c"), Some(61.0));
+    summarise(
+        log("ts,gpu_temp_c,gpu_util_pct")
+            .replace("_pct", "")
+            .replace("_c", ""),
+        "",
+    )
+    .exits(2)
+    .says("its header changes to `ts,gpu_temp,gpu_util`");
+}
+
+#[test]
+fn thousands_of_columns_with_one_name_are_refused() {
+    let log = format!(
+        "{}\n{}\n",
+        ["temp_c"; 2000].join(","),
+        ["60"; 2000].join(",")
+    );
+    summarise(log, "").exits(2).says("over 1024 of its columns");
+}
+
+#[test]
+fn our_own_csv_of_a_log_knows_no_more_reasons_than_the_log() {
+    let header = "timestamp,index,power.draw,utilization.gpu,clocks_event_reasons.sw_power_cap";
+    let lab = Lab::bare();
+    lab.write(
+        "log",
+        table(header, 20, |row| {
+            format!("{},0,200,97,Not Active", 1_790_000_000 + row)
+        }),
+    );
+    lab.run("export log -o ours.csv").exits(0);
+    for file in ["log", "ours.csv"] {
+        assert_eq!(lab.summary(file)["verdict"], "unknown", "{file}");
+    }
 }
 
 #[test]
@@ -243,6 +355,8 @@ fn words_around_a_pasted_log_are_no_damage_and_words_within_it_are() {
         for damaged in [
             within,
             log.clone() + "Bus error\n",
+            log.clone() + "Killed\n",
+            log.clone() + "NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.\n",
             log.clone() + "\0\0\0\n",
         ] {
             assert_eq!(read(&damaged, "")["skipped_lines"], 1, "{damaged}");

@@ -120,6 +120,22 @@ fn long_wide_and_json_give_the_same() {
 }
 
 #[test]
+fn a_key_that_is_not_read_is_named() {
+    let mut late = String::new();
+    for second in 0..2500 {
+        late += &format!(
+            "{}\n",
+            json!({"ts": 1_790_000_000 + second, "power_w": 100})
+        );
+    }
+    late += "{\"ts\": 1790002500, \"power_w\": 100, \"gpu_temp_c\": 95}\n";
+    assert!(note(&read(&late, "")).contains("were not read: gpu_temp_c"));
+
+    let mixed = json!({"unix": 1_790_000_000, "gpu_temperature_c": 60, "power_w": 100, "loss": 2});
+    assert!(note(&read(&format!("{mixed}\n"), "")).contains("its keys and units: power_w"));
+}
+
+#[test]
 fn a_refusal_suggests_columns_that_work() {
     let log = table("when_time,pwr of card,it's hot temp", 3, |row| {
         format!("179000000{row},100,60")

@@ -142,6 +142,9 @@ impl Assembler {
         if self.timeline.is_too_coarse(time, history.last_seconds) {
             return Err(times_too_coarse());
         }
+        if gpu.sample.gpu_index.is_some() {
+            history.check_identity(&gpu, time.logged.seconds())?;
+        }
         let times = self.timeline.sample_times(time, history.rows);
 
         let mut sample = gpu.sample;

@@ -52,6 +52,18 @@ pub(super) fn is_time(text: &str) -> bool {
     number(text).is_some() || !matches!(Clock::new(None, None).parse(text), Err(TimeError::NoTime))
 }
 
+/// A time since the start, as `mm:ss` or `h:mm:ss`.
+pub(super) fn parse_duration(text: &str) -> Option<Stamp> {
+    let parts = Vec::from_iter(text.splitn(4, ':').map(number));
+    let seconds = match parts[..] {
+        [minutes, seconds] => minutes? * MINUTE_S + seconds?,
+        [hours, minutes, seconds] => hours? * HOUR_S + minutes? * MINUTE_S + seconds?,
+        _ => return None,
+    };
+    let is_possible = SECONDS_SINCE_START.contains(&seconds);
+    is_possible.then_some(Stamp::with_seconds(Moment::Elapsed(seconds)))
+}
+
 /// From some origin, for comparing with its neighbours in a column.
 pub(super) fn seconds_of(text: &str) -> Option<f64> {
     let mut orders = [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter();

@@ -56,6 +56,11 @@ pub(super) trait LogFormat: Send {
         None
     }
 
+    /// What turned out to be left out after the head, as a clause.
+    fn late_note(&self) -> Option<String> {
+        None
+    }
+
     /// A copy of a format that has read nothing yet, for a trial on the head.
     fn for_trial(&self) -> Box<dyn LogFormat>;
 

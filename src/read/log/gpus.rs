@@ -26,6 +26,9 @@ pub(super) struct GpuHistory {
     pub(super) pci_address: Option<String>,
     pub(super) fault: Option<Fault>,
     pub(super) holds: HoldHistory,
+    /// What its first row and its last one called it, beside its index.
+    first_identity: Option<String>,
+    last_identity: Option<String>,
     /// The first value of each counter, from which ours count.
     counter_origins: Readings,
 }
@@ -72,6 +75,34 @@ impl Gpus {
 }
 
 impl GpuHistory {
+    /// Refuses two cards under one index at once. One may follow another, as after a repair.
+    pub(super) fn check_identity(
+        &mut self,
+        gpu: &GpuObservation,
+        seconds: Option<f64>,
+    ) -> Result<(), Refusal> {
+        let Some(identity) = gpu.identity.as_ref().or(gpu.device.gpu_name.as_ref()) else {
+            return Ok(());
+        };
+        if self.last_identity.as_ref() == Some(identity) {
+            return Ok(());
+        }
+        let first = self.first_identity.get_or_insert_with(|| identity.clone());
+        let Some(last) = self.last_identity.replace(identity.clone()) else {
+            return Ok(());
+        };
+        let overlaps = seconds.is_some() && seconds <= self.last_seconds;
+        if first != identity && !overlaps {
+            return Ok(());
+        }
+        Err(Refusal::Content(format!(
+            "it has `{}` and `{}` as one GPU, so its rows are of several hosts. \
+             Give each a file of its own",
+            shorten(&last, LONGEST_NAME),
+            shorten(identity, LONGEST_NAME)
+        )))
+    }
+
     /// Makes the counters among `readings` start at 0, as a recording's do.
     pub(super) fn rebase_counters(&mut self, readings: &mut Readings) {
         for metric in readings.known().and(MetricSet::COUNTERS).iter() {

@@ -23,7 +23,7 @@ mod scale;
 mod screen;
 mod survey;
 mod sweeps;
-mod table;
+pub(super) mod table;
 mod timeline;
 mod units;
 mod values;

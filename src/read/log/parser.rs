@@ -210,6 +210,7 @@ impl LogParser {
     fn finish(&mut self, condition: &mut Condition) -> Result<(), Refusal> {
         condition.is_cut |= self.chunks.was_cut();
         condition.short_sweeps = self.assembler.short_sweeps();
+        self.notes.extend(self.format.late_note());
         if !self.notes.is_empty() {
             condition.notes.push(in_one_note(&self.notes));
         }

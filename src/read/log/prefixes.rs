@@ -66,6 +66,10 @@ impl LogFormat for Labelled {
         self.format.finish_row()
     }
 
+    fn late_note(&self) -> Option<String> {
+        self.format.late_note()
+    }
+
     fn for_trial(&self) -> Box<dyn LogFormat> {
         Box::new(Labelled::new(self.format.for_trial()))
     }

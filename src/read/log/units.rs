@@ -44,6 +44,8 @@ pub(super) const PERCENT: LogUnit = unit(1.0, Unit::Percent);
 /// From 0 to 1.
 pub(super) const RATIO: LogUnit = unit(100.0, Unit::Percent);
 pub(super) const SECONDS: LogUnit = unit(1e3, Unit::Milliseconds);
+const MINUTES: LogUnit = unit(60e3, Unit::Milliseconds);
+const HOURS: LogUnit = unit(3600e3, Unit::Milliseconds);
 pub(super) const MICROSECONDS: LogUnit = unit(1e-3, Unit::Milliseconds);
 pub(super) const NANOSECONDS: LogUnit = unit(1e-6, Unit::Milliseconds);
 pub(super) const MEBIBYTES: LogUnit = whole_unit(MIB, Unit::Bytes);
@@ -92,6 +94,12 @@ const SPELLINGS: &[(&str, LogUnit)] = &[
     ("sec", SECONDS),
     ("secs", SECONDS),
     ("seconds", SECONDS),
+    ("min", MINUTES),
+    ("mins", MINUTES),
+    ("minutes", MINUTES),
+    ("h", HOURS),
+    ("hr", HOURS),
+    ("hours", HOURS),
     ("msec", unit(1.0, Unit::Milliseconds)),
     ("millis", unit(1.0, Unit::Milliseconds)),
     ("µs", MICROSECONDS),
@@ -115,7 +123,9 @@ impl LogUnit {
 
     /// `None` if it is no unit of time.
     pub(super) fn ticks_per_s(self) -> Option<f64> {
-        (self.target == Some(Unit::Milliseconds)).then(|| (1e3 / self.factor).round())
+        let ticks = 1e3 / self.factor;
+        let exact = if ticks < 1.0 { ticks } else { ticks.round() };
+        (self.target == Some(Unit::Milliseconds)).then_some(exact)
     }
 
     /// How many of the metric's own unit make one of this. `None` if it measures something else.

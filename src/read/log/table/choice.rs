@@ -1,5 +1,7 @@
 //! From a header, `--columns` and the first rows to what each column means.
 
+use std::collections::BTreeMap;
+
 use super::column::{Column, Heading, Source};
 use super::dialect::{Dialect, REDUNDANT_COLUMNS};
 use super::dialects::nvidia_smi::is_field_name;
@@ -9,8 +11,9 @@ use super::layout::Layout;
 use super::name::Name;
 use super::overrides::Overrides;
 use super::specimen::Specimen;
-use super::{doubts, spread};
+use super::{doubts, indices, spread};
 use crate::format::Metric;
+use crate::read::limits::LISTED;
 use crate::read::refusal::Refusal;
 use crate::text::shorten;
 
@@ -46,11 +49,12 @@ pub(super) fn choose(table: &Table) -> Result<Option<Choice>, Refusal> {
         return Ok(None);
     }
     table.overrides.check_against(table.headings)?;
+    check_repeats(table.headings, &columns)?;
 
     let mut notes = Vec::new();
     spread::number_pasted_outputs(&mut columns, table.headings);
     if table.dialect.may_be_home_made {
-        doubts::check_indices(&mut columns, table.headings, table.specimen, &mut notes);
+        indices::check(&mut columns, table.headings, table.specimen, &mut notes);
         spread::number_gpus(&mut columns, table.headings, table.specimen, &mut notes)?;
         doubts::drop_weak_guesses(&mut columns, &names, table.specimen);
         doubts::drop_rivals(&mut columns, table.headings, table.specimen, &mut notes);
@@ -93,6 +97,22 @@ fn candidates(table: &Table, names: &[Name]) -> Vec<Column> {
         columns.extend(known);
     }
     columns
+}
+
+/// Columns of one name are compared in pairs, which for thousands would take minutes.
+fn check_repeats(headings: &[Heading], columns: &[Column]) -> Result<(), Refusal> {
+    let mut counts = BTreeMap::new();
+    for column in columns {
+        let heading = &headings[column.cell];
+        let count = counts.entry(&heading.name).or_insert(0);
+        *count += 1;
+        if *count > LISTED {
+            let name = heading.shown();
+            let reason = format!("over {LISTED} of its columns are called `{name}`");
+            return Err(Refusal::Content(reason));
+        }
+    }
+    Ok(())
 }
 
 /// A weather station logs a temperature too, and a table of results has a power but no time.

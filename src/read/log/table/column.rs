@@ -53,6 +53,8 @@ pub(super) struct Column {
     pub(super) grouping: Grouping,
     /// Of times that are bare numbers.
     pub(super) scale: Option<TimeScale>,
+    /// It counts from the start, so `01:30` is 90 s and no time of day.
+    pub(super) is_duration: bool,
 }
 
 impl Column {
@@ -122,6 +124,7 @@ impl Heading {
             assumed_unit: None,
             grouping: Grouping::default(),
             scale: None,
+            is_duration: meaning == Meaning::Elapsed,
         };
         let mut columns = Vec::new();
         let listed = dialect.columns.iter().chain(COMMON_COLUMNS);

@@ -10,12 +10,13 @@ use super::specimen::{Specimen, nearly_all};
 use super::vocabulary::{Needs, Sense, senses_of};
 use crate::format::Device;
 use crate::read::hints::DecimalMark;
-use crate::read::log::clock::is_time;
+use crate::read::log::clock::{is_time, parse_duration};
 use crate::read::log::digits::{Grouping, split_unit};
 use crate::read::log::units::LogUnit;
 
 /// Added to the rank of a name that does not say that it is a GPU's.
 const UNQUALIFIED: usize = 1000;
+const WORDS_OF_DURATIONS: [&str; 3] = ["elapsed", "rel", "relative"];
 
 pub(super) fn guess(name: &Name, cell: usize, specimen: &Specimen) -> Option<Column> {
     if name.has_strange_unit {
@@ -32,6 +33,7 @@ fn column_in_sense(name: &Name, sense: &Sense, cell: usize, values: &[&str]) -> 
         .pop()?;
     column.source = Source::Guessed;
     column.gpu = name.gpu;
+    column.is_duration = WORDS_OF_DURATIONS.iter().any(|word| name.has(word));
     // Beside `gpu_temp`, a mere `temp` is something else's.
     column.rank = sense.rank + if name.is_of_gpu { 0 } else { UNQUALIFIED };
 
@@ -68,7 +70,7 @@ fn column_in_sense(name: &Name, sense: &Sense, cell: usize, values: &[&str]) -> 
 
 fn fits(column: &Column, value: &str) -> bool {
     if column.meaning.is_time() {
-        return is_time(value);
+        return is_time(value) || (column.is_duration && parse_duration(value).is_some());
     }
     let alone = Column {
         cell: 0,

@@ -6,6 +6,8 @@ use super::meaning::Meaning;
 use super::specimen::Specimen;
 use crate::read::hints::DecimalMark;
 use crate::read::log::digits::{Form, Grouping, split_unit};
+use crate::read::log::scale::TimeScale;
+use crate::read::log::values::quantity;
 use crate::read::refusal::Refusal;
 use crate::text::shell_word;
 
@@ -39,7 +41,7 @@ pub(super) fn decide_grouping(
             Grouping::Beside(mark)
         } else if is_ungrouped {
             Grouping::Neither
-        } else if let Some(mark) = of_the_file {
+        } else if let Some(mark) = of_the_file.filter(|&it| is_possible(column, &numbers, it)) {
             Grouping::Beside(mark)
         } else {
             let mut unclear = numbers;
@@ -60,6 +62,18 @@ pub(super) fn decide_grouping(
             headings[cell].shown()
         ));
     }
+}
+
+/// Whether a GPU can have read one of these numbers, if the decimal mark is `mark`.
+fn is_possible(column: &Column, numbers: &[&str], mark: DecimalMark) -> bool {
+    let Some(metric) = column.meaning.metric() else {
+        return true;
+    };
+    let is_admitted = |number: &&str| {
+        let value = quantity(number, metric, column.unit, Grouping::Beside(mark));
+        value.is_none_or(|value| metric.admits(value))
+    };
+    numbers.iter().any(is_admitted)
 }
 
 /// Without their units. A date is none.
@@ -108,13 +122,24 @@ pub(super) fn decide_time_scale(
     };
     let grouping = column.grouping;
     let values = specimen.values(column.cell);
-    let Some(first) = values.into_iter().find_map(|value| grouping.read(value)) else {
+    let heading = &headings[column.cell];
+    let name = heading.shown();
+    let Some(first) = values.iter().find_map(|value| grouping.read(value)) else {
+        if !column.is_duration && values.first().is_some_and(|it| may_be_minutes(it)) {
+            let option = shell_word(&format!("{name}=elapsed_s"));
+            notes.push(format!(
+                "`{name}` is read as hours and minutes; --columns {option} makes it minutes and seconds"
+            ));
+        }
         return Ok(());
     };
     let step = usual_step(specimen.steps(column.cell, gpu_cell, |it| grouping.read(it)));
     column.scale = column.time_scale(first, step);
+    let has_strange_unit = heading.unit.is_some() && column.ticks_per_s().is_none();
+    if has_strange_unit && matches!(column.scale, Some(TimeScale::SinceStart { .. })) {
+        column.scale = None;
+    }
 
-    let name = headings[column.cell].shown();
     let option = shell_word(&format!("{name}=timestamp[ms]"));
     let Some(scale) = column.scale else {
         let steps = step
@@ -125,7 +150,7 @@ pub(super) fn decide_time_scale(
             _ => format!("Give it, as in --columns {option}"),
         };
         return Err(Refusal::Content(format!(
-            "`{name}` goes from {first}{steps}, which does not show its unit. {remedy} (s, ms, us or ns)"
+            "`{name}` goes from {first}{steps}, which does not show its unit. {remedy} (h, min, s, ms, us or ns)"
         )));
     };
     if column.ticks_per_s().is_none()
@@ -136,6 +161,11 @@ pub(super) fn decide_time_scale(
         ));
     }
     Ok(())
+}
+
+/// As `01:30`.
+fn may_be_minutes(text: &str) -> bool {
+    text.matches(':').count() == 1 && text.chars().all(|c| c == ':' || c.is_ascii_digit())
 }
 
 /// A long one, since GPUs without an index follow each other closely; but not a rare gap.

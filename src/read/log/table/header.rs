@@ -1,5 +1,7 @@
 //! What a line would say if it were a header, and how the rows under it are cut.
 
+use std::collections::BTreeSet;
+
 use super::cells::{Cell, Separator, Splitter, drop_empty_tail};
 use super::choice::{Choice, Table, choose};
 use super::column::Heading;
@@ -139,6 +141,21 @@ impl Header {
         self.separator == other.separator
             && self.headings.len() == other.headings.len()
             && pairs.all(|(ours, theirs)| ours.is_like(theirs))
+    }
+
+    /// Whether it has some of `other`'s names, and is not merely that one torn.
+    pub(super) fn is_variant_of(&self, other: &Header) -> bool {
+        let names_of =
+            |header: &Header| Vec::from_iter(header.headings.iter().map(|it| it.name.clone()));
+        let (ours, theirs) = (names_of(self), names_of(other));
+        let has_number = ours
+            .iter()
+            .any(|name| name.starts_with(|c: char| c.is_ascii_digit()));
+        if has_number || theirs.join(",").starts_with(&ours.join(",")) {
+            return false;
+        }
+        let theirs = BTreeSet::from_iter(theirs);
+        ours.iter().filter(|&name| theirs.contains(name)).count() >= 2
     }
 
     /// The line's cells, as the header counts them. `None` if it is of another entity than a GPU.

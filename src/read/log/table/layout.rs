@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use super::block::observe_gpu;
 use super::cells::Cell;
-use super::column::Column;
+use super::column::{Column, Source};
 use super::meaning::Meaning;
-use crate::read::log::clock::Clock;
+use crate::read::log::clock::{Clock, parse_duration};
 use crate::read::log::observation::{Row, Stamp};
 use crate::read::refusal::Refusal;
 
@@ -70,6 +70,13 @@ impl Layout {
 
     pub(super) fn has_time(&self) -> bool {
         self.shared.iter().any(|column| column.meaning.is_time())
+    }
+
+    /// How many of its columns were taken by the words of their names.
+    pub(super) fn guesses(&self) -> usize {
+        let of_gpus = self.blocks.iter().flat_map(|block| &block.columns);
+        let columns = self.shared.iter().chain(of_gpus);
+        columns.filter(|it| it.source == Source::Guessed).count()
     }
 
     pub(super) fn names_its_gpus(&self) -> bool {
@@ -140,6 +147,7 @@ impl Layout {
                     .scale
                     .and_then(|scale| clock.read_number(number, scale))
             }
+            None if column.is_duration => parse_duration(&text),
             None => clock.read(&text, &text)?,
         };
         Ok(stamp.map_or(RowStamp::Damaged, RowStamp::Given))

@@ -1,6 +1,6 @@
 //! Home-made JSON Lines, as a table whose headings are their keys.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -8,22 +8,29 @@ use super::cells::Cell;
 use super::choice::{Table, choose};
 use super::column::Heading;
 use super::dialects::nvidia_smi::NVIDIA_SMI;
+use super::guess::guess;
 use super::habits::Writing;
 use super::header::Wishes;
 use super::layout::Layout;
+use super::meaning::Meaning;
+use super::name::Name;
 use super::overrides::Overrides;
 use super::specimen::Specimen;
 use super::vocabulary::THROTTLE_ADVICE;
+use crate::format::Metric;
 use crate::read::hints::{DecimalMark, Hints};
 use crate::read::json::tolerance::{LineFault, as_strict_json};
-use crate::read::limits::COLUMNS;
+use crate::read::limits::{COLUMNS, HEAD_BYTES, LONGEST_NAME};
 use crate::read::log::clock::Clock;
 use crate::read::log::format::{LogFormat, Recognised};
 use crate::read::log::observation::Observation;
 use crate::read::refusal::Refusal;
+use crate::text::shorten;
 
 /// A title may come before the first object.
 const LINES_SEARCHED: usize = 20;
+/// How many a note lists.
+const KEYS_SHOWN: usize = 10;
 
 pub(super) fn are_objects(head: &[String]) -> bool {
     let mut lines = head.iter().take(LINES_SEARCHED);
@@ -64,8 +71,37 @@ pub(in crate::read::log) fn recognise(
         ..Recognised::new(Box::new(Objects {
             keys,
             layout: choice.layout,
+            late_keys: BTreeSet::new(),
         }))
     }))
+}
+
+/// Where lines have our own keys, only those are read. This names the readings beside them.
+pub(in crate::read) fn note_on_other_keys(head: &[u8]) -> Option<String> {
+    let first_line = head.split(|&byte| byte == b'\n').next()?;
+    let values = values_of(&String::from_utf8_lossy(first_line)).ok()??;
+    let mut others = Vec::new();
+    for (key, value) in values {
+        if key == "type" {
+            return None;
+        }
+        let is_ours = ["gpu_index", "gpu_throttle_reasons"].contains(&key.as_str());
+        if is_ours || Metric::from_key(&key).is_some() {
+            continue;
+        }
+        let specimen = Specimen::new(std::iter::once(vec![Cell::Owned(value)]));
+        let column = guess(&Name::of(&Heading::parse(&key)), 0, &specimen);
+        if column.is_some_and(|it| it.meaning.is_reading() || it.meaning == Meaning::Index) {
+            others.push(shorten(&key, LONGEST_NAME));
+        }
+    }
+    others.truncate(KEYS_SHOWN);
+    (!others.is_empty()).then(|| {
+        format!(
+            "beside gpu-record's own keys, these were not read; give them its keys and units: {}",
+            others.join(", ")
+        )
+    })
 }
 
 /// Each key of the first lines, and its cell.
@@ -105,6 +141,8 @@ impl Keys {
 struct Objects {
     keys: Keys,
     layout: Layout,
+    /// Some of those that first came after the head.
+    late_keys: BTreeSet<String>,
 }
 
 impl LogFormat for Objects {
@@ -115,6 +153,11 @@ impl LogFormat for Objects {
         let Some(values) = values_of(line)? else {
             return Ok(Observation::DamagedRow);
         };
+        for (key, _) in &values {
+            if !self.keys.0.contains_key(key) && self.late_keys.len() < KEYS_SHOWN {
+                self.late_keys.insert(shorten(key, LONGEST_NAME));
+            }
+        }
         let cells = self.keys.cells(values);
         // Scripts log their settings and events in between.
         if self.layout.is_empty_in(&cells) {
@@ -122,6 +165,14 @@ impl LogFormat for Objects {
         }
         let row = self.layout.read(&cells, clock)?;
         Ok(row.map_or(Observation::DamagedRow, Observation::Row))
+    }
+
+    fn late_note(&self) -> Option<String> {
+        let keys = Vec::from_iter(self.late_keys.iter().map(String::as_str)).join(", ");
+        let limit_kib = HEAD_BYTES >> 10;
+        (!keys.is_empty()).then(|| {
+            format!("these keys first come after {limit_kib} KiB, and were not read: {keys}")
+        })
     }
 
     fn for_trial(&self) -> Box<dyn LogFormat> {

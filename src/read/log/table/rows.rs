@@ -9,11 +9,15 @@ use crate::read::log::format::LogFormat;
 use crate::read::log::observation::Observation;
 use crate::read::log::values::is_blank;
 use crate::read::refusal::Refusal;
+use crate::text::shorten;
 
 /// A row of only these is a spreadsheet's empty one.
 const EMPTY_ROW: [char; 4] = [' ', '\t', ',', ';'];
 /// What scripts and spreadsheets put around the output of `date`.
 const AROUND_A_DATE: [char; 10] = [' ', '\t', ',', ';', '=', '-', '#', '"', '[', ']'];
+
+/// How many characters of a header are quoted.
+const HEADER_SHOWN: usize = 200;
 
 pub(super) struct TableRows {
     header: Header,
@@ -111,7 +115,7 @@ impl TableRows {
         line: &str,
         clock: &mut Clock,
     ) -> Result<Option<Observation>, Refusal> {
-        if self.take_header(line) {
+        if self.take_header(line)? {
             self.header_line = line.to_owned();
             return Ok(Some(Observation::SweepStart));
         }
@@ -124,28 +128,38 @@ impl TableRows {
     }
 
     /// False if `line` is none. Another header than the first has no rows to be studied.
-    fn take_header(&mut self, line: &str) -> bool {
+    fn take_header(&mut self, line: &str) -> Result<bool, Refusal> {
         let is_listed = !self.wishes.overrides.listed().is_empty();
         let wishes = if is_listed {
             &Wishes::default()
         } else {
             &self.wishes
         };
+        let mut is_variant = false;
         for header in Header::all_in(line, &mut self.splitter).unwrap_or_default() {
             if header.is_like(&self.header) {
-                return true;
+                return Ok(true);
             }
             if header.may_name_a_reading(wishes)
                 && let Ok(Some(choice)) = header.choose(&[], wishes, &mut self.splitter)
+                && (!choice.is_guessed || choice.layout.guesses() >= self.layout.guesses())
             {
                 if !is_listed {
                     self.header = header;
                     self.layout = choice.layout;
                 }
-                return true;
+                return Ok(true);
             }
+            is_variant |= header.is_variant_of(&self.header);
         }
-        false
+        // Its rows would be read by the first header.
+        if is_variant && self.layout.guesses() > 0 {
+            return Err(Refusal::Content(format!(
+                "its header changes to `{}`. Give each part a file of its own",
+                shorten(line, HEADER_SHOWN)
+            )));
+        }
+        Ok(false)
     }
 }
 

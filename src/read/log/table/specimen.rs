@@ -39,6 +39,15 @@ impl<'a> Specimen<'a> {
         self.rows.iter().all(|row| row[one] == row[other])
     }
 
+    /// Whether it differs between rows of one GPU, which the cell `gpu` names.
+    pub(super) fn varies_within(&self, cell: usize, gpu: Option<usize>) -> bool {
+        let mut first_values = BTreeMap::new();
+        self.rows.iter().any(|row| {
+            let first = first_values.entry(gpu.map(|at| &row[at]));
+            *first.or_insert(&row[cell]) != &row[cell]
+        })
+    }
+
     /// From each row to the next of the same GPU, which the cell `gpu` names.
     pub(super) fn steps(
         &self,

@@ -42,6 +42,8 @@ const NAMES: &[(&[&str], &str, Needs)] = &[
     (&["bus id", "pci bus id", "bdf"], "pci.bus_id", Nothing),
     (&["name", "model"], "name", Gpu),
     (&["host name", "host id", "node name", "node id", "machine", "server"], "host", Nothing),
+    (&["node rank", "ip", "ip address"], "host", Nothing),
+    (&["rank", "global rank", "worker", "worker id", "pod", "pod name", "instance", "instance id"], "host", Nothing),
     (&["power draw"], "power.draw", WATTS),
     (&["power", "power usage", "power used", "power consumption", ""], "power.draw", Unit),
     (&["power limit", "enforced power limit"], "power.limit", WATTS),
