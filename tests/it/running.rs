@@ -35,7 +35,9 @@ fn a_running_recording_is_judged_so_far_and_a_dead_one_is_not() {
     let recorder = lab.recorder_pid(&wrapper);
     signal(wrapper.id(), Signal::SIGSTOP);
     signal(recorder, Signal::SIGKILL);
-    wait_until("its death", || !is_alive(recorder));
+    // Its files close with its last thread, which can outlive the first.
+    let threads = || std::fs::read_dir(format!("/proc/{recorder}/task")).map_or(0, Iterator::count);
+    wait_until("its death", || !is_alive(recorder) && threads() <= 1);
     assert_has(
         &lab.summary("run.jsonl"),
         json!({"running": false, "verdict": "suspect"}),
