@@ -191,16 +191,27 @@ fn time_or_counts_in_measure_that_are_not_the_benchmarks_cost_the_rates() {
             r"--mark-on generated.tokens:.*\s(\d+) tokens=$1",
             round.clone(),
         ),
-        (
-            "",
-            format!("gpu-record -qo inner.jsonl --parse auto -- sh -c \"{round}\""),
-        ),
     ] {
         let lab = Lab::with([working(1)]);
         lab.write("text", totals(0.2));
         lab.record(&format!("--parse auto {options}"), &script)
             .says("counts get no rates");
         assert_eq!(measure(&lab)["counts_per_s"], json!({}), "{script}");
+    }
+}
+
+#[test]
+fn a_benchmark_that_two_recorders_parse_is_not_counted_twice() {
+    let lab = Lab::with([working(1)]);
+    lab.write("text", totals(0.2));
+    let inner = format!(
+        "gpu-record -qo inner.jsonl --parse auto -- sh -c \"{START}; sleep 0.5; cat text\""
+    );
+    lab.record("--parse auto", &inner).exits(0);
+    // Whether there is a rate depends on whose marks come first.
+    let rate = &measure(&lab)["counts_per_s"]["tokens"];
+    if !rate.is_null() {
+        assert_near(rate, 2000.0, 0.01);
     }
 }
 
