@@ -26,6 +26,7 @@ mod progress;
 mod record;
 mod report;
 mod results;
+mod short_help;
 #[cfg(target_os = "linux")]
 mod sources;
 #[cfg(target_os = "linux")]
@@ -39,6 +40,7 @@ mod view;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::console::complain;
@@ -87,7 +89,7 @@ pub fn main() -> ExitCode {
     address_space::share_one_heap_if_limited();
     let arguments: Vec<_> = std::env::args_os().collect();
     if arguments.len() <= 1 {
-        let _ = Cli::command().print_help();
+        let _ = short_help::of(Cli::command(), "").print_help();
         return ExitCode::SUCCESS;
     }
     let cli = match Cli::try_parse_from(&arguments) {
@@ -131,7 +133,11 @@ fn explain(error: &clap::Error, arguments: &[OsString]) -> ExitCode {
     let program = Cli::command();
     let is_subcommand = words[0] == "help" || program.find_subcommand(&words[0]).is_some();
 
-    if !is_subcommand && let Some(advice) = usage::forgotten_dashes(error, &words, &program) {
+    let first_help = words.iter().find(|word| *word == "-h" || *word == "--help");
+    if error.kind() == ErrorKind::DisplayHelp && first_help.is_some_and(|word| word == "-h") {
+        let _ = short_help::of(program, &words[0]).print_help();
+    } else if !is_subcommand && let Some(advice) = usage::forgotten_dashes(error, &words, &program)
+    {
         complain(&advice);
     } else {
         let _ = error.print();

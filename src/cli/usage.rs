@@ -11,6 +11,15 @@ pub(super) fn forgotten_dashes(
     program: &clap::Command,
 ) -> Option<String> {
     let command_at = stray_word(error, words)?;
+    if command_at == 0
+        && !words[0].contains('/')
+        && let Some(meant) = misspelt_subcommand(&words[0], program)
+    {
+        let typed = &words[0];
+        return Some(format!(
+            "there is no subcommand `{typed}`. Did you mean `{meant}`?"
+        ));
+    }
     let mut mended = without_secrets(words);
     mended.insert(command_at, "--".to_owned());
     let mut advice = format!(
@@ -27,6 +36,12 @@ pub(super) fn forgotten_dashes(
         advice += &format!("\nThe subcommands are: {}", names.join(", "));
     }
     Some(advice)
+}
+
+/// One slip of a finger is enough, but `make` is no slip for `mark`.
+fn misspelt_subcommand<'a>(word: &str, program: &'a clap::Command) -> Option<&'a str> {
+    let mut names = program.get_subcommands().map(clap::Command::get_name);
+    names.find(|name| strsim::damerau_levenshtein(name, &word.to_lowercase()) <= 1)
 }
 
 /// Where the word is that clap had no use for, unless it looks like an option.

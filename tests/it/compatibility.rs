@@ -94,7 +94,7 @@ fn surface() -> BTreeSet<String> {
         "", "status", "devices", "mark", "summary", "check", "compare", "bench", "report",
         "export", "generate",
     ] {
-        let help = lab.run(&format!("{command} -h")).exits(0).out;
+        let help = lab.run(&format!("{command} --help")).exits(0).out;
         let definitions = help
             .lines()
             .filter(|line| line.starts_with("  -") || line.starts_with("      --"));

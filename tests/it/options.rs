@@ -77,9 +77,14 @@ fn help_is_at_hand() {
     lab.run("-i 2s ./benchmark --size 4")
         .exits(125)
         .says("gpu-record -i 2s -- ./benchmark --size 4");
-    lab.run("sumary run.jsonl")
+    let misspelt = lab
+        .run("sumary run.jsonl")
         .exits(125)
-        .says("The subcommands are: status");
+        .says("Did you mean `summary`?");
+    assert!(!misspelt.err.contains("--"));
+    lab.run("make all")
+        .exits(125)
+        .says("gpu-record -- make all");
     lab.run("--").exits(125).says("no command follows");
     lab.run("summary").exits(2);
     for subcommand in [
@@ -89,6 +94,12 @@ fn help_is_at_hand() {
         lab.run(&format!("{subcommand} --help"))
             .exits(0)
             .says("Examples: gpu-record");
+        let short = lab
+            .run(&format!("{subcommand} -h"))
+            .exits(0)
+            .says("Usage:")
+            .out;
+        assert!(short.lines().count() < 24, "{short}");
     }
     lab.run("generate man")
         .exits(0)
