@@ -18,12 +18,20 @@ pub(crate) fn duration(seconds: f64) -> String {
     }
 }
 
-/// A time into the run: `02:51`, `1:02:51`.
+/// A benchmark's time, in which a change of 1 % must show: `42.3s`, `63.25s`, `3605s`.
+pub(crate) fn measured_time(seconds: f64) -> String {
+    if seconds < 59.95 {
+        return duration(seconds);
+    }
+    format!("{}s", fine(seconds))
+}
+
+/// A time into the run: `02:51`, or `14h02m51s`, which cannot be taken for a time of day.
 pub(crate) fn offset(seconds: f64) -> String {
     let whole = seconds as u64;
     match whole / 3600 {
         0 => format!("{:02}:{:02}", whole / 60, whole % 60),
-        hours => format!("{hours}:{:02}:{:02}", whole / 60 % 60, whole % 60),
+        hours => format!("{hours}h{:02}m{:02}s", whole / 60 % 60, whole % 60),
     }
 }
 
@@ -78,6 +86,10 @@ pub(crate) fn joules(joules: f64) -> String {
     scaled(joules, 1000.0, &["J", "kJ", "MJ", "GJ"])
 }
 
+pub(crate) fn watt_hours(joules: f64) -> String {
+    scaled(joules / 3600.0, 1000.0, &["Wh", "kWh", "MWh"])
+}
+
 pub(crate) fn watts(milliwatts: f64) -> String {
     format!("{:.0} W", milliwatts / 1e3)
 }
@@ -122,6 +134,7 @@ pub(crate) fn exact_quantity(unit: Unit, value: f64) -> String {
             scaled(value * 1e9, 1000.0, &["ns", "µs", "ms"]).replace(' ', "")
         }
         Unit::Seconds if value < 0.0 => format!("{}s", significant(value)),
+        Unit::Seconds => measured_time(value),
         Unit::Joules if is_small => scaled(value * 1e9, 1000.0, &["nJ", "µJ", "mJ"]),
         Unit::Plain if value.abs() >= 1e6 => scaled(value / 1e6, 1000.0, &["M", "G", "T", "P"]),
         _ => quantity(unit, value),

@@ -79,7 +79,7 @@ fn the_clock_is_weighed_against_the_change() {
         a(),
         at_clock(118, 1865, Some(6.8)),
         "workload",
-        "B is 18 % slower: the time went from 1m40s to 1m58s. The lower clock explains 5 to 7 %, \
+        "B is 18 % slower: the time went from 100s to 118s. The lower clock explains 5 to 7 %, \
          so the code is 10 to 13 % slower.",
     );
     let time = change(&comparison, "duration_s");

@@ -18,7 +18,7 @@ fn settings_are_listed_and_fail_on_sets_the_status() {
     );
     lab.run("compare a b --fail-on workload,unclear --format markdown")
         .exits(1)
-        .says("| duration_s | 1m40s | 2m10s | +30.0 % | yes |");
+        .says("| duration_s | 100s | 130s | +30.0 % | yes |");
     lab.run("compare a b --fail-on machine").exits(0);
     lab.run("compare a b --fail-on code")
         .exits(2)
@@ -207,7 +207,7 @@ fn benchmarks_are_paired_by_a_label() {
     }
     lab.run("compare a b --by case --fail-on regression")
         .exits(1)
-        .says("conv workload, regression duration_s 50s 1m00s +20.0 %");
+        .says("conv workload, regression duration_s 50s 60s +20.0 %");
     lab.run("compare a b --by name")
         .exits(2)
         .says("--label name=NAME");

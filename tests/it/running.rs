@@ -206,7 +206,7 @@ fn what_keep_has_left_is_said() {
 fn past_an_hour_a_finding_has_its_date() {
     rotated()
         .run("summary logs --from 1h")
-        .says("from 1:54:59 (2026-09-21 16:08:19 UTC)");
+        .says("from 1h54m59s (2026-09-21 16:08:19 UTC)");
     let short = spell(100..400, json!({"gpu_throttle_reasons": 0x8})).lab();
     assert!(!short.run("summary run.jsonl").out.contains("UTC"));
 }

@@ -21,7 +21,7 @@ impl Calendar {
         }
     }
 
-    /// `02:51`, or `26:02:51 (2026-01-06 12:02:51 UTC)`.
+    /// `02:51`, or `26h02m51s (2026-01-06 12:02:51 UTC)`.
     pub(super) fn at(self, time: f64) -> String {
         match self.origin_unix.and_then(|origin| date(origin + time)) {
             Some(date) => format!("{} ({date})", offset(time)),

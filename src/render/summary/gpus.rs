@@ -76,7 +76,7 @@ fn table(gpus: &[&GpuSummary], analysis: &Analysis, has_one_model: bool) -> Tabl
         .figures("Busy clock", |gpu| {
             Some(quantity(Unit::Megahertz, gpu.busy_clock_mhz?))
         })
-        .figures("Mean/peak", |gpu| power(gpu))
+        .figures("Mean/peak power", |gpu| power(gpu))
         .figures("Hottest", |gpu| {
             Some(quantity(
                 Unit::Celsius,

@@ -4,7 +4,7 @@ use crate::analysis::Analysis;
 use crate::analysis::compare::{Meaning, MeasureId, Outcome, leading_outcomes};
 use crate::format::Unit;
 use crate::render::document::Document;
-use crate::text::{clause, count, duration, exact_quantity, fine};
+use crate::text::{clause, count, exact_quantity, fine, measured_time};
 
 /// Of a table's rows.
 const MOST_NAMED: usize = 6;
@@ -22,7 +22,7 @@ pub(super) fn lead(analysis: &Analysis) -> Document {
     }
     let mut text = parts.join("; ");
     if let MeasureId::Rate(_) = first.id {
-        text += &format!(", over {}", duration(first.seconds));
+        text += &format!(", over {}", measured_time(first.seconds));
         text += &clause(" of ", first.phase.as_ref());
     }
     document.result(text);

@@ -7,7 +7,7 @@ use crate::format::UNMARKED_NAME;
 use crate::format::{Metric, Unit};
 use crate::render::document::{Document, Item};
 use crate::render::table::Table;
-use crate::text::{count, duration, join_known, joules, quantity, significant};
+use crate::text::{count, duration, join_known, joules, measured_time, quantity, significant};
 
 const MOST_PHASES: usize = 20;
 /// Of one phase.
@@ -126,10 +126,10 @@ fn results(phase: &PhaseSummary) -> Option<String> {
 fn time_of_a_repeat(spread: Spread) -> String {
     format!(
         "{} ± {} a repeat ({} to {})",
-        duration(spread.mean),
+        measured_time(spread.mean),
         duration(spread.stddev),
-        duration(spread.min),
-        duration(spread.max)
+        measured_time(spread.min),
+        measured_time(spread.max)
     )
 }
 

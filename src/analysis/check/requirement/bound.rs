@@ -48,10 +48,15 @@ impl Bound {
     /// Rounded, unless it would then read as the bound.
     pub(super) fn show_apart(self, value: f64) -> String {
         let rounded = fine(value);
-        if rounded == fine(self.number) {
+        if rounded != fine(self.number) {
+            return rounded;
+        }
+        if value == self.number {
             return value.to_string();
         }
-        rounded
+        // Down to the first decimal in which the two differ.
+        let decimals = (-(value - self.number).abs().log10()).ceil().max(0.0) as usize;
+        format!("{value:.decimals$}")
     }
 }
 

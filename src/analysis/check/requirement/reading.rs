@@ -140,6 +140,7 @@ impl Reading {
                 continue;
             };
             if !bound.holds(value) {
+                let value = bound.show_apart(value);
                 failures.push(format!("{quantity} is {value} for {name}"));
             } else if let Some(share) = subject.small_share {
                 let share = percent_at_most(share);
