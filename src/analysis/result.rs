@@ -64,6 +64,9 @@ pub struct Analysis {
     pub events: Vec<Happening>,
     /// Caveats that are no findings.
     pub notes: Vec<String>,
+    /// The job's time 0, in seconds since 1970.
+    #[serde(skip)]
+    pub(crate) origin_unix: Option<f64>,
     /// Those of the notes that name files which were not read.
     #[serde(skip)]
     pub(crate) unused_files: Vec<String>,
@@ -309,6 +312,8 @@ pub struct RunOverview {
     pub command: Vec<String>,
     /// The user's labels.
     pub labels: BTreeMap<String, String>,
+    /// The label `commit`, or else the one that CI was building.
+    pub commit: Option<String>,
     /// When its first sample was, in seconds since 1970.
     pub unix: Option<f64>,
     /// Ticks in the window.
@@ -358,6 +363,10 @@ impl Analysis {
 
     pub(crate) fn has_failed(&self) -> bool {
         self.was_aborted || is_failure(self.exit_code, self.signal)
+    }
+
+    pub(crate) fn commit(&self) -> Option<&str> {
+        self.runs.iter().find_map(|run| run.commit.as_deref())
     }
 
     pub(crate) fn has_several_hosts(&self) -> bool {

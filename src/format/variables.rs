@@ -1,5 +1,7 @@
 //! The environment variables that a `run` line holds.
 
+use std::collections::BTreeMap;
+
 /// The innermost launcher comes first: torchrun and mpirun are often started under Slurm.
 pub(crate) const RANK: &[&str] = &[
     "RANK",
@@ -35,15 +37,31 @@ const OTHERS: &[&str] = &[
     "WORLD_SIZE",
     "GITHUB_REPOSITORY",
     "GITHUB_JOB",
-    "GITHUB_SHA",
     "CI_PIPELINE_ID",
+    "BUILD_NUMBER",
+];
+
+const COMMIT: &[&str] = &[
+    "GITHUB_SHA",
     "CI_COMMIT_SHA",
     "BUILDKITE_COMMIT",
-    "BUILD_NUMBER",
     "GIT_COMMIT",
 ];
 
+/// A label wins, since a job can check out another commit than the one that started it.
+pub(crate) fn commit<'a>(
+    labels: &'a BTreeMap<String, String>,
+    env: &'a BTreeMap<String, String>,
+) -> Option<&'a String> {
+    let of_ci = COMMIT.iter().filter_map(|&name| env.get(name));
+    labels
+        .get("commit")
+        .into_iter()
+        .chain(of_ci)
+        .find(|commit| !commit.is_empty())
+}
+
 /// A recording holds no others.
 pub(crate) fn all() -> Vec<&'static str> {
-    [RANK, JOB, &RESTARTS, OTHERS].concat()
+    [RANK, JOB, &RESTARTS, COMMIT, OTHERS].concat()
 }

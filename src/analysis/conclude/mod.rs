@@ -91,6 +91,7 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
         partly_read: partly_read_on_hosts(&facts, &thresholds),
         phases,
         runs,
+        origin_unix: facts.origin_unix(),
         events: facts.events,
         notes,
         unused_files: facts.account.notes,

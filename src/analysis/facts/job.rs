@@ -133,6 +133,13 @@ impl Facts {
         Some((unix * 1e6).round() / 1e6)
     }
 
+    /// The job's time 0 in seconds since 1970, if it has dates.
+    pub(crate) fn origin_unix(&self) -> Option<f64> {
+        self.hosts
+            .iter()
+            .find_map(|host| self.unix_at(host.id, 0.0))
+    }
+
     /// The value of a `host` key. A file stands for its host only among several.
     pub(crate) fn host_name(&self, id: HostId) -> Option<String> {
         let host = &self.hosts[id.index()];

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::view::View;
 use crate::align::{HostId, Stretch};
 use crate::analysis::result::{Happening, RunOverview};
-use crate::format::{Condition, Run, RunSummary};
+use crate::format::{Condition, Run, RunSummary, variables};
 
 #[derive(Clone, Default)]
 pub(crate) struct RunFacts {
@@ -54,6 +54,7 @@ impl RunFacts {
         self.overview.run_id.clone_from(&line.run_id);
         self.overview.host_info.clone_from(&line.host_info);
         self.overview.labels.clone_from(&line.labels);
+        self.overview.commit = variables::commit(&line.labels, &line.env).cloned();
         self.overview.command.clone_from(&line.command);
         self.interval_s = line.declared_interval_s();
         self.first_part = line.part;

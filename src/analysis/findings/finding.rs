@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::evidence::Evidence;
 use super::level::Level;
 use super::rule_id::RuleId;
-use crate::align::GpuId;
+use crate::align::{GpuId, Stretch};
 
 /// What a rule found.
 #[derive(Clone, Debug, Serialize)]
@@ -45,6 +45,12 @@ pub struct Finding {
 impl Finding {
     pub(crate) fn rule_id(&self) -> RuleId {
         self.evidence.rule()
+    }
+
+    /// From when it was first seen to when it was last.
+    pub(crate) fn stretch(&self) -> Option<Stretch> {
+        let from = self.from_s?;
+        Some(Stretch::new(from, self.to_s.unwrap_or(from)))
     }
 
     /// `thermal`, or with its echoes `thermal, straggler`.
