@@ -15,9 +15,11 @@ use super::input::{FILES_HELP, InputArgs};
 use super::progress::Progress;
 use super::results;
 use crate::Error;
-use crate::export::{ExportError, Exporter, Format};
+use crate::analysis::Analyzed;
+use crate::export::{ExportError, Exporter, Format, Judgement, TracedFinding};
 use crate::files::results::Written;
 use crate::format::{Condition, Item};
+use crate::offline::Query;
 use crate::read::{Job, Meter, OnSurprise};
 use crate::text::count;
 
@@ -28,7 +30,7 @@ const MOST_REMARKS: usize = 20;
 #[command(after_help = "Examples:
   gpu-record export run.jsonl --format csv -o run.csv
   gpu-record export runs/ --merge --format parquet -o fleet.parquet
-  gpu-record export run.jsonl --format trace -o run.trace.json
+  gpu-record export run.jsonl -o run.trace.json
   gpu-record export old-nvidia-smi.csv --format jsonl --samples-only")]
 pub(super) struct Args {
     #[arg(required = true, value_name = "FILE", help = FILES_HELP)]
@@ -51,6 +53,14 @@ impl Args {
         if self.format.is_some() {
             return self.format;
         }
+        if self
+            .output
+            .to_string_lossy()
+            .to_lowercase()
+            .ends_with(".trace.json")
+        {
+            return Some(Format::Trace);
+        }
         let ending = self.output.extension()?.to_str()?;
         let ignore_case = true;
         Format::from_str(ending, ignore_case).ok()
@@ -69,7 +79,8 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     check_output(&args.output, Written::Export, &files)?;
     let progress = Progress::of(&files);
     // What is written cannot be taken back, so only one stream goes without a survey.
-    let is_read_once = files.is_one_stream() && args.input.results.is_empty();
+    let is_read_once =
+        files.is_one_stream() && args.input.results.is_empty() && format != Format::Trace;
     let mut job = if is_read_once && let Some(job) = files.job_at_a_glance(query.merge) {
         job
     } else {
@@ -84,16 +95,27 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     } else {
         query.late_marks(&job, &progress.meter)?
     };
+    let mut judgement = Judgement::default();
+    if format == Format::Trace {
+        judgement = judge(&query, &job, &progress.meter);
+    }
     clean_up_on_interrupt();
 
     let mut remarks = Remarks::default();
     write_file(&args.output, |out| {
         let gap_rule = query.thresholds.gap_rule();
-        let exported = Exporter::new(format, out, query.selection, gap_rule, job.first_unix())
-            .and_then(|mut exporter| {
-                exporter.foresee(late_marks.unwrap_or_default());
-                export(args, &job, &progress.meter, exporter, &mut remarks)
-            });
+        let exported = Exporter::new(
+            format,
+            out,
+            query.selection,
+            gap_rule,
+            job.first_unix(),
+            judgement,
+        )
+        .and_then(|mut exporter| {
+            exporter.foresee(late_marks.unwrap_or_default());
+            export(args, &job, &progress.meter, exporter, &mut remarks)
+        });
         exported.map_err(|error| match error {
             ExportError::Write(error) => FillError::Write(error),
             ExportError::Job(reason) => FillError::Other(anyhow!(reason)),
@@ -107,6 +129,31 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         complain(remark);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// A job that cannot be analysed, such as a fleet, is traced without findings.
+fn judge(query: &Query, job: &Job, meter: &Meter) -> Judgement {
+    let Ok(Analyzed { analysis, .. }) = query.answer_for(job, meter) else {
+        return Judgement {
+            origin_unix: job.first_unix(),
+            findings: Vec::new(),
+        };
+    };
+    let mut findings = Vec::new();
+    for finding in analysis.findings {
+        findings.push(TracedFinding {
+            stretch: finding.stretch(),
+            level: finding.level.to_string(),
+            rule: finding.rule,
+            message: finding.message,
+            host: finding.host,
+            gpu_index: finding.gpu_index,
+        });
+    }
+    Judgement {
+        origin_unix: analysis.origin_unix,
+        findings,
+    }
 }
 
 fn export(

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use super::csv::Csv;
 use super::jsonl::Jsonl;
 use super::sink::{Origin, Place, Sink};
-use super::trace::Trace;
+use super::trace::{Judgement, Trace};
 use crate::align::{
-    Aligner, EventStep, GapRule, LateMarks, RunHeading, Selection, Settings, Step, Subject,
+    Aligner, EventStep, GapRule, GpuStep, LateMarks, RunHeading, Selection, Settings, Step,
+    Stretch, Subject, Window,
 };
-use crate::format::{Device, Item, Record, Sample, UNMARKED_NAME};
+use crate::format::{Device, Item, MetricSet, Record, Sample, UNMARKED_NAME};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -30,6 +31,7 @@ impl Format {
         self,
         out: &'a mut (dyn Write + Send),
         selection: &Selection,
+        judgement: Judgement,
     ) -> io::Result<Box<dyn Sink + 'a>> {
         match self {
             Format::Csv => Ok(Box::new(Csv::new(out)?)),
@@ -39,7 +41,11 @@ impl Format {
             Format::Parquet => Err(io::Error::other(
                 "this build has no Parquet. Use --format csv, or build with the feature `parquet`",
             )),
-            Format::Trace => Ok(Box::new(Trace::new(out, selection.phase.clone())?)),
+            Format::Trace => Ok(Box::new(Trace::new(
+                out,
+                selection.phase.clone(),
+                judgement,
+            )?)),
             Format::Jsonl => Ok(Box::new(Jsonl::new(out))),
         }
     }
@@ -64,8 +70,11 @@ impl<'a> Exporter<'a> {
         selection: Selection,
         gap_rule: GapRule,
         first_unix: Option<f64>,
+        judgement: Judgement,
     ) -> Result<Self, ExportError> {
-        let sink = format.sink(out, &selection).map_err(ExportError::Write)?;
+        let sink = format
+            .sink(out, &selection, judgement)
+            .map_err(ExportError::Write)?;
         // Nothing is kept of a GPU but its name, so a fleet of any size can be exported.
         let settings = Settings {
             selection,
@@ -144,8 +153,9 @@ impl StepWriter<'_> {
                 self.true_phase = tick.true_phase.map(Arc::from);
                 Ok(())
             }
-            Step::Gpu(gpu) if gpu.is_selected => {
-                self.write_sample(gpu.sample, Some(gpu.device), gpu.time)
+            Step::Gpu(gpu) => self.write_gpu(&gpu),
+            Step::GpuLeaves(end) => {
+                self.write_outage(end.gpu_index, None, end.missed_end, &end.window)
             }
             Step::SampleWithoutGpu { sample, time } => self.write_sample(sample, None, time),
             Step::RunLine(line) => self.write_other(Record::Run(Box::new(line.clone())), None, 0.0),
@@ -171,6 +181,43 @@ impl StepWriter<'_> {
             host: heading.line.and_then(|line| line.host.clone()),
         };
         self.sink.begin_run()
+    }
+
+    fn write_gpu(&mut self, step: &GpuStep) -> io::Result<()> {
+        if step.is_selected {
+            self.write_sample(step.sample, Some(step.device), step.time)?;
+        }
+        let is_blank = step.sample.readings.known().and(MetricSet::GPU).is_empty()
+            && step.sample.gpu_throttle_reasons.is_none();
+        let unread = is_blank.then_some(step.ticks.stretch);
+        for outage in [step.missed_start, step.ticks.gap, unread] {
+            self.write_outage(
+                step.device.gpu_index,
+                Some(step.device),
+                outage,
+                &step.window,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Only one that reaches into the window.
+    fn write_outage(
+        &mut self,
+        gpu_index: u32,
+        device: Option<&Device>,
+        outage: Option<Stretch>,
+        window: &Window,
+    ) -> io::Result<()> {
+        let Some(stretch) = outage.filter(|&stretch| window.overlap(stretch) > 0.0) else {
+            return Ok(());
+        };
+        let place = Place {
+            origin: &self.origin,
+            device,
+            time: stretch.from,
+        };
+        self.sink.write_outage(gpu_index, stretch, place)
     }
 
     fn write_event(&mut self, step: &EventStep) -> io::Result<()> {

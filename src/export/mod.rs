@@ -10,3 +10,4 @@ mod sink;
 mod trace;
 
 pub(crate) use exporter::{ExportError, Exporter, Format};
+pub(crate) use trace::{Judgement, TracedFinding};

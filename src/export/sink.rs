@@ -2,6 +2,7 @@
 
 use std::io;
 
+use crate::align::Stretch;
 use crate::format::{Device, Record, Sample};
 
 /// The run that lines belong to.
@@ -31,6 +32,11 @@ pub(super) trait Sink {
 
     /// Every line but a sample. Formats that are rows have no room for them.
     fn write_other(&mut self, _record: &Record, _place: Place) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// A GPU gave no readings for this long. Rows show that by themselves.
+    fn write_outage(&mut self, _gpu_index: u32, _stretch: Stretch, _: Place) -> io::Result<()> {
         Ok(())
     }
 

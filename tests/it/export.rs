@@ -114,17 +114,69 @@ fn a_trace_has_counters_per_gpu_and_phases_as_slices() {
         find("X", "=cmd|calc")[0],
         json!({"ts": 4_000_000, "dur": 6_000_000}),
     );
+    assert_eq!(find("C", "gpu_energy_mj").len(), 22);
+    assert_eq!(find("i", "xid").len(), 1);
+    assert!(find("C", "gpu_power_mw").is_empty());
     assert_eq!(
-        (
-            find("C", "gpu_power_mw").len(),
-            find("C", "gpu_energy_mj").len(),
-            find("i", "xid").len()
-        ),
-        (2, 22, 1)
+        find("i", "constant readings")[1]["args"]["gpu_power_mw"],
+        500_000
     );
     assert_eq!(
         find("M", "process_name")[2]["args"]["name"],
         "alpha GPU 1 Simulated H100"
+    );
+}
+
+#[test]
+fn a_trace_has_its_origin_and_slices_for_findings_and_outages() {
+    let hot =
+        json!({"gpu_throttle_reasons": 0x40, "gpu_clock_sm_mhz": 1000, "gpu_temperature_c": 90});
+    let lab = Story::new(2, 100, |second, gpu| {
+        when(gpu == 1 && second > 60, hot.clone())
+    })
+    .without(|line| line["gpu_index"] == 0 && (21..40).any(|second| line["seq"] == second))
+    .lab();
+    lab.run("export run.jsonl -o run.trace.json").exits(0);
+    let trace: Value = lab.read("run.trace.json").parse().unwrap();
+    assert_eq!(trace["baseTimeNanoseconds"], 1_790_000_000_000_000_000_u64);
+    assert_eq!(
+        lab.sh("cat run.jsonl | gpu-record export - --format trace")
+            .json(),
+        trace
+    );
+
+    let events = list(&trace["traceEvents"]);
+    let find = |name: &str| events.iter().find(|event| event["name"] == name).unwrap();
+    let place_of = |slice: &Value| {
+        let is_own = |it: &&Value| it["ph"] == "M" && it["pid"] == slice["pid"];
+        let names = events
+            .iter()
+            .filter(is_own)
+            .filter(|it| it["tid"].is_null() || it["tid"] == slice["tid"]);
+        Vec::from_iter(names.map(|it| it["args"]["name"].clone()))
+    };
+    let (heat, outage) = (find("thermal (invalid)"), find("no readings"));
+    assert_has(
+        heat,
+        json!({"ph": "X", "ts": 60_000_000, "dur": 40_000_000}),
+    );
+    assert_eq!(
+        place_of(heat),
+        ["alpha GPU 1 Simulated H100", "Finding: thermal"]
+    );
+    assert_has(
+        outage,
+        json!({"ph": "X", "ts": 20_000_000, "dur": 19_000_000}),
+    );
+    assert_eq!(place_of(outage), ["alpha GPU 0 Simulated H100", "Outages"]);
+
+    let clock = events
+        .iter()
+        .filter(|event| event["name"] == "gpu_clock_sm_mhz");
+    let steps = Vec::from_iter(clock.map(|event| json!([event["ts"], event["args"]["value"]])));
+    assert_eq!(
+        json!(steps),
+        json!([[0, 1965], [61_000_000, 1000], [100_000_000, 1000]])
     );
 }
 
