@@ -7,7 +7,7 @@ use super::ranking::Best;
 use super::standing::{Standing, Variant};
 use crate::analysis::Analysis;
 use crate::analysis::compare::{
-    Better, Compare, Comparison, FailOn, Figures, Interval, Repeated, Score, Sides,
+    Better, Compare, Comparison, FailOn, Figures, Interval, Repeated, RunFigures, Score, Sides,
 };
 use crate::format::FORMAT;
 
@@ -38,11 +38,15 @@ impl Report {
         let mut standings = Vec::new();
         for (variant, repeats) in variants.iter().zip(runs) {
             let figures = Figures::of(repeats, score.as_ref());
+            let each_run = score
+                .as_ref()
+                .map(|score| RunFigures::of_each(repeats, score));
             standings.push(Standing {
                 variant: variant.clone(),
                 runs: figures.repeats,
                 spoiled_runs: repeats.len() - figures.repeats,
                 figures,
+                each_run: each_run.unwrap_or_default(),
             });
         }
         let mut best = None;

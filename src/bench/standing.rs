@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::analysis::compare::{Figures, Interval};
+use crate::analysis::compare::{Figures, Interval, RunFigures};
 
 /// A command, or the command under one setting.
 #[derive(Clone, Debug, Serialize)]
@@ -26,6 +26,9 @@ pub(crate) struct Standing {
     pub(crate) spoiled_runs: usize,
     #[serde(flatten, serialize_with = "as_keys")]
     pub(crate) figures: Figures,
+    /// Spoiled ones too. Empty without a score.
+    #[serde(skip)]
+    pub(crate) each_run: Vec<RunFigures>,
 }
 
 fn as_keys<S: Serializer>(figures: &Figures, serializer: S) -> Result<S::Ok, S::Error> {

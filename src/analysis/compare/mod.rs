@@ -48,7 +48,7 @@ pub(crate) use self::meaning::{Kind, Meaning};
 pub(crate) use self::measure_id::MeasureId;
 pub(crate) use self::noise::Interval;
 pub(crate) use self::own_numbers::{Outcome, leading_outcomes, outcomes_named};
-pub(crate) use self::score::{Figures, Score};
+pub(crate) use self::score::{Figures, RunFigures, Score};
 pub(crate) use self::sides::{Side, Sides};
 pub(crate) use self::spoiled::spoiler;
 pub(crate) use self::suite::{Benchmarks, Suite};

@@ -35,6 +35,17 @@ pub(crate) struct Figures {
     pub(crate) work_per_j: Option<Interval>,
 }
 
+/// Of one repeat, as for [`Figures`].
+#[derive(Clone, Debug)]
+pub(crate) struct RunFigures {
+    pub(crate) path: String,
+    pub(crate) score: Option<f64>,
+    pub(crate) energy_j: Option<f64>,
+    pub(crate) clock_mhz: Option<f64>,
+    /// The rule by which the machine spoiled it, if it does not count.
+    pub(crate) set_aside_by: Option<String>,
+}
+
 /// What one run spent on the score's phase.
 struct Spent {
     /// In each of its repeats.
@@ -57,6 +68,25 @@ impl Figures {
             clock_mhz: over_all(|score, job| score.spent(job).clock_mhz),
             work_per_j: over_all(Score::work_per_j),
         }
+    }
+}
+
+impl RunFigures {
+    pub(crate) fn of_each(repeats: &[Analysis], score: &Score) -> Vec<RunFigures> {
+        let set_aside = spoiled::sort(repeats).set_aside;
+        let mut runs = Vec::new();
+        for job in repeats {
+            let spent = score.spent(job);
+            let entry = set_aside.iter().find(|entry| entry.path == job.path);
+            runs.push(RunFigures {
+                path: job.path.clone(),
+                score: score.value(job),
+                energy_j: spent.joules,
+                clock_mhz: spent.clock_mhz,
+                set_aside_by: entry.map(|entry| entry.rule.clone()),
+            });
+        }
+        runs
     }
 }
 
