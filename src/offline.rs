@@ -6,7 +6,8 @@ use std::time::{Duration, SystemTime};
 
 use crate::Error;
 use crate::align::{Aligner, Bound, LateMarks, Selection, Settings};
-use crate::analysis::series::Charts;
+use crate::analysis::compare::spoiler;
+use crate::analysis::series::{Charts, Focus};
 use crate::analysis::thresholds::Thresholds;
 use crate::analysis::tuning::Tuning;
 use crate::analysis::{Analysis, Analyzed, Analyzer, Compare, Comparison};
@@ -29,8 +30,8 @@ pub(crate) struct Query {
 pub(crate) struct Repeats {
     /// At least one.
     pub(crate) analyses: Vec<Analysis>,
-    /// The first one's, if charts are wanted.
-    pub(crate) charts: Option<Charts>,
+    /// If charts are wanted: the number of the first that the machine did not spoil, and its charts.
+    pub(crate) charts: Option<(usize, Charts)>,
     /// Of files that were not used.
     pub(crate) remarks: Vec<String>,
 }
@@ -54,11 +55,16 @@ impl Query {
                 continue;
             }
             let analyzed = query.answer_for(job, meter)?;
-            query.wants_charts = false;
+            let is_sound = spoiler(&analyzed.analysis).is_none();
+            query.wants_charts &= !is_sound;
+            if let Some(charts) = analyzed.charts
+                && (is_sound || repeats.charts.is_none())
+            {
+                repeats.charts = Some((repeats.analyses.len(), charts));
+            }
             repeats.remarks.extend(job.account.doubts.iter().cloned());
             repeats.remarks.extend(job.account.notes.iter().cloned());
             repeats.analyses.push(analyzed.analysis);
-            repeats.charts = repeats.charts.or(analyzed.charts);
         }
         Ok(repeats)
     }
@@ -67,7 +73,7 @@ impl Query {
     pub(crate) fn answer(&self, files: &Catalogue, meter: &Meter) -> Result<Analyzed, Error> {
         if let Some(job) = files.job_at_a_glance(self.merge) {
             let query = self.fixed_for(&job)?;
-            let mut analyzer = query.analyzer(&job);
+            let mut analyzer = query.analyzer(&job, Focus::default());
             if feed(&mut analyzer, &job, OnSurprise::Stop, meter)?.is_continue() {
                 return query.conclude(analyzer, &job, meter);
             }
@@ -78,19 +84,29 @@ impl Query {
     /// Of a job that comes from a survey.
     pub(crate) fn answer_for(&self, job: &Job, meter: &Meter) -> Result<Analyzed, Error> {
         let query = self.fixed_for(job)?;
-        let mut analyzer = query.analyzer(job);
+        let mut analyzer = query.analyzer(job, Focus::default());
         let _read_to_the_end = feed(&mut analyzer, job, OnSurprise::GoOn, meter)?;
         query.conclude(analyzer, job, meter)
     }
 
-    /// Reads the job again if marks came too late for their samples.
+    /// Reads the job again if marks came too late for their samples, or if findings were thinned.
     fn conclude(&self, analyzer: Analyzer, job: &Job, meter: &Meter) -> Result<Analyzed, Error> {
         let analyzed = analyzer.finish().map_err(Error::invalid_input)?;
-        if !analyzed.late_marks.matter() {
+        let mut focus = Focus::default();
+        if analyzed
+            .charts
+            .as_ref()
+            .is_some_and(|it| it.thinned_to_s.is_some())
+        {
+            focus = Focus::on_findings(&analyzed.analysis);
+        }
+        if !analyzed.late_marks.matter() && focus.is_empty() {
             return Ok(analyzed);
         }
-        let mut analyzer = self.analyzer(job);
-        analyzer.foresee(analyzed.late_marks);
+        let mut analyzer = self.analyzer(job, focus);
+        if analyzed.late_marks.matter() {
+            analyzer.foresee(analyzed.late_marks);
+        }
         let _read_to_the_end = feed(&mut analyzer, job, OnSurprise::GoOn, meter)?;
         analyzer.finish().map_err(Error::invalid_input)
     }
@@ -122,12 +138,12 @@ impl Query {
         Ok(query)
     }
 
-    fn analyzer(&self, job: &Job) -> Analyzer {
+    fn analyzer(&self, job: &Job, focus: Focus) -> Analyzer {
         let selection = self.selection.clone();
         let mut analyzer = Analyzer::new(selection, self.thresholds.clone(), job.first_unix());
         analyzer.take_account(job.account.clone());
         if self.wants_charts {
-            analyzer = analyzer.with_series();
+            analyzer = analyzer.with_series(focus);
         }
         analyzer
     }

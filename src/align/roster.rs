@@ -12,7 +12,7 @@ const MOST_UNSELECTED: usize = 4096;
 pub(crate) struct HostId(usize);
 
 /// The selected GPUs are numbered likewise, across hosts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct GpuId(usize);
 
 impl HostId {

@@ -3,7 +3,7 @@
 use super::collect::Collector;
 use super::conclude::conclude;
 use super::result::Analysis;
-use super::series::{Charts, Series};
+use super::series::{Charts, Focus, Series};
 use super::thresholds::Thresholds;
 use crate::align::{Aligner, LateMarks, Selection, Settings};
 use crate::format::{Account, Condition, Item};
@@ -45,8 +45,8 @@ impl Analyzer {
     }
 
     /// Also keeps what charts need.
-    pub(crate) fn with_series(mut self) -> Analyzer {
-        self.collector.ledgers.series = Some(Series::default());
+    pub(crate) fn with_series(mut self, focus: Focus) -> Analyzer {
+        self.collector.ledgers.series = Some(Series::with_focus(focus));
         self
     }
 

@@ -16,7 +16,8 @@ use crate::analysis::compare::{Benchmarks, Compare, Comparison, Repeated, Sides,
 use crate::files::results::Written;
 use crate::offline::{Query, Repeats};
 use crate::read::{Catalogue, Hints};
-use crate::render::{comparison, page};
+use crate::render::comparison;
+use crate::render::page::{self, Repeat};
 
 /// Say what changed between two runs, and whether it was the code or the machine
 #[derive(clap::Args)]
@@ -91,7 +92,7 @@ fn read_side(args: &Args, path: &Path, results: Option<&PathBuf>) -> Result<Repe
         let analyzed = answer(&query, &files, std::slice::from_ref(results))?;
         return Ok(Repeats {
             analyses: vec![analyzed.analysis],
-            charts: analyzed.charts,
+            charts: analyzed.charts.map(|charts| (0, charts)),
             remarks: Vec::new(),
         });
     }
@@ -131,12 +132,21 @@ fn compare_one(
 }
 
 fn write_page(path: &Path, comparison: &Comparison, sides: &Sides<Repeats>) -> Result<()> {
-    let Some(charts) = sides.map(|side| side.charts.as_ref()).both() else {
+    let Some(repeats) = sides.map(drawn_repeat).both() else {
         return Ok(());
     };
-    let first_repeats = sides.map(|side| &side.analyses[0]);
     clean_up_on_interrupt();
-    write_text(path, &page::overlay(comparison, first_repeats, charts))
+    write_text(path, &page::overlay(comparison, &repeats))
+}
+
+fn drawn_repeat(side: &Repeats) -> Option<Repeat<'_>> {
+    let (place, charts) = side.charts.as_ref()?;
+    Some(Repeat {
+        analysis: &side.analyses[*place],
+        charts,
+        number: place + 1,
+        of: side.analyses.len(),
+    })
 }
 
 /// Returns whether the gate failed.

@@ -12,7 +12,8 @@ use crate::text::{count, exact_quantity, listed, shorten};
 
 const LONGEST_COMMAND: usize = 200;
 
-pub(crate) fn document(report: &Report) -> Document {
+/// `page` is where its charts are.
+pub(crate) fn document(report: &Report, page: Option<&Path>) -> Document {
     let mut document = Document::default();
     if report.variants.iter().all(|standing| standing.runs == 0) {
         return document;
@@ -23,7 +24,7 @@ pub(crate) fn document(report: &Report) -> Document {
         Some(best) => document.facts(leaders(best, report.score.as_ref())),
         None => add_conclusions(&mut document, report),
     }
-    document.facts(places(report));
+    document.facts(places(report, page));
     document
 }
 
@@ -129,7 +130,7 @@ fn command(standing: &Standing) -> String {
     shorten(&standing.variant.command, LONGEST_COMMAND)
 }
 
-fn places(report: &Report) -> Facts {
+fn places(report: &Report, page: Option<&Path>) -> Facts {
     let first = &report.variants[0];
     let mut facts = Facts::default();
     if report.best.is_some() || report.variants.len() == 1 {
@@ -137,5 +138,6 @@ fn places(report: &Report) -> Facts {
     }
     let folder = Path::new(&first.variant.path).parent();
     facts.add("Runs", folder.map(|folder| folder.display().to_string()));
+    facts.add("Charts", page.map(|page| page.display().to_string()));
     facts
 }

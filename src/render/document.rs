@@ -1,11 +1,14 @@
 //! What is to be said, apart from how it is marked up. Every string is plain, unescaped text.
 
 use super::table::Table;
+use crate::align::{GpuId, Stretch};
 use crate::analysis::{Level, Verdict};
 
 #[derive(Default)]
 pub(crate) struct Document {
     pub(super) blocks: Vec<Block>,
+    /// As text, it has no blank lines.
+    pub(super) is_compact: bool,
 }
 
 pub(super) enum Block {
@@ -41,13 +44,16 @@ pub(super) struct Item {
     pub(super) tag: String,
     pub(super) tone: Tone,
     pub(super) text: String,
-    /// The stretch of the job that it is about.
-    pub(super) period: Option<Period>,
+    /// Where the charts show it.
+    pub(super) spot: Option<Spot>,
+    /// Those that it stands for, which a page can unfold.
+    pub(super) folded: Vec<Item>,
 }
 
-pub(super) struct Period {
-    pub(super) from_s: f64,
-    pub(super) to_s: f64,
+/// It has a stretch of the job, a GPU, or both.
+pub(super) struct Spot {
+    pub(super) stretch: Option<Stretch>,
+    pub(super) gpu: Option<GpuId>,
 }
 
 /// Names with their values.
@@ -134,12 +140,25 @@ impl Item {
             tag: tag.to_string(),
             tone,
             text,
-            period: None,
+            spot: None,
+            folded: Vec::new(),
         }
     }
 
     pub(super) fn plain(text: String) -> Item {
         Item::new("", Tone::Plain, text)
+    }
+}
+
+impl Tone {
+    /// In a page's style sheet.
+    pub(super) fn class(self) -> &'static str {
+        match self {
+            Tone::Good => "good",
+            Tone::Plain => "plain",
+            Tone::Doubtful => "doubtful",
+            Tone::Bad => "bad",
+        }
     }
 }
 

@@ -34,7 +34,7 @@ pub(crate) fn render(document: &Document, has_colour: bool) -> String {
             Block::Facts(facts) => screen.facts(facts),
             Block::Table(table) => screen.table(table),
         }
-        needs_blank_line = !matches!(block, Block::Heading(_));
+        needs_blank_line = !document.is_compact && !matches!(block, Block::Heading(_));
     }
     screen.text
 }

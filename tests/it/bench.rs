@@ -310,7 +310,10 @@ fn an_interrupt_ends_the_run_and_puts_the_limit_back() {
         signal(child.id(), stop);
         finish(child).exits(status).says("interrupted");
         assert_eq!(limits_set(&lab), [250, 700, 300, 700]);
-        assert_eq!(lab.list("out"), ["250W", "300W.unfinished.jsonl"]);
+        assert_eq!(
+            lab.list("out"),
+            ["250W", "300W.unfinished.jsonl", "report.html"]
+        );
         wait_until("its background job has ended", || {
             !is_alive(lab.command_pid())
         });

@@ -144,9 +144,17 @@ impl GpuTracker {
                 is_in_window: step.is_selected,
             });
         }
+        if step.is_selected
+            && let Some(series) = &mut ledgers.series
+        {
+            series.add_processes(run.host, step);
+        }
         if step.is_counted {
             let throttled_s = ledgers.add_observation(&observation);
             timeline.add_throttling(throttled_s);
+            if let Some(series) = &mut ledgers.series {
+                series.add_gpu(step, throttled_s);
+            }
         } else if !step.is_selected {
             ledgers.rules.overhear(&Observation {
                 weight: step.read.seconds(),

@@ -32,9 +32,6 @@ impl Ledgers {
         let throttled_s = self.facts.gpu_mut(observation.gpu).add(observation);
         self.phases.add_gauges(observation);
         self.rules.observe(observation);
-        if let Some(series) = &mut self.series {
-            series.add_gpu(observation, throttled_s);
-        }
         throttled_s
     }
 

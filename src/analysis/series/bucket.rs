@@ -1,5 +1,6 @@
-//! One line's extremes over one slice of time.
+//! One line's samples in one slice of time.
 
+use crate::align::Stretch;
 use crate::analysis::facts::ByCause;
 use crate::format::{Metric, Sample};
 
@@ -7,9 +8,13 @@ pub(super) const GPU_METRICS: &[Metric] = &[
     Metric::Utilization,
     Metric::ClockSm,
     Metric::Power,
+    Metric::PowerPeak,
     Metric::PowerLimit,
     Metric::Temperature,
     Metric::MemoryUsed,
+    Metric::SmActivity,
+    Metric::TensorActivity,
+    Metric::DramActivity,
 ];
 pub(super) const HOST_METRICS: &[Metric] = &[Metric::HostCpu, Metric::HostAvailable];
 const MOST_METRICS: usize = GPU_METRICS.len();
@@ -23,40 +28,65 @@ const HARDWARE_BIT: u8 = 4;
 pub(super) struct Bucket {
     /// Which slice of the job's time it is.
     pub(super) number: u64,
-    /// In the order of the line's metrics. NaN where there is no value.
-    pub(super) lowest: [f32; MOST_METRICS],
-    pub(super) highest: [f32; MOST_METRICS],
+    /// From its first sample to its last.
+    pub(super) times: Stretch,
+    /// In the order of the line's metrics.
+    pub(super) values: [Values; MOST_METRICS],
     pub(super) throttled: u8,
     pub(super) follows_gap: bool,
+    /// Only some gauges were asked for, so a missing value is no outage.
+    pub(super) is_brief: bool,
+    /// It lies around a finding, and is never merged.
+    pub(super) is_in_focus: bool,
+}
+
+/// Those of one metric. Without any, each figure is NaN.
+#[derive(Clone, Copy)]
+pub(super) struct Values {
+    pub(super) lowest: f32,
+    pub(super) highest: f32,
+    pub(super) mean: f32,
+    pub(super) count: u32,
+}
+
+impl Values {
+    fn of(value: Option<f64>) -> Values {
+        let number = value.map_or(f32::NAN, |value| value as f32);
+        Values {
+            lowest: number,
+            highest: number,
+            mean: number,
+            count: value.is_some().into(),
+        }
+    }
+
+    fn absorb(&mut self, other: Values) {
+        if self.count == 0 {
+            *self = other;
+        } else if other.count > 0 {
+            self.lowest = self.lowest.min(other.lowest);
+            self.highest = self.highest.max(other.highest);
+            self.count = self.count.saturating_add(other.count);
+            self.mean += (other.mean - self.mean) * other.count as f32 / self.count as f32;
+        }
+    }
 }
 
 impl Bucket {
-    pub(super) fn new(
-        number: u64,
-        sample: &Sample,
-        metrics: &[Metric],
-        follows_gap: bool,
-    ) -> Bucket {
-        let mut bucket = Bucket {
-            number,
-            lowest: [f32::NAN; MOST_METRICS],
-            highest: [f32::NAN; MOST_METRICS],
-            throttled: 0,
-            follows_gap,
-        };
+    pub(super) fn new(number: u64, time: f64, sample: &Sample, metrics: &[Metric]) -> Bucket {
+        let mut values = [Values::of(None); MOST_METRICS];
         for (place, &metric) in metrics.iter().enumerate() {
-            if let Some(value) = sample.get(metric) {
-                bucket.lowest[place] = value as f32;
-                bucket.highest[place] = value as f32;
-            }
-            // The driver's own peak may have come between ticks.
-            if metric == Metric::Power
-                && let Some(peak) = sample.get(Metric::PowerPeak)
-            {
-                bucket.highest[place] = bucket.highest[place].max(peak as f32);
-            }
+            values[place] = Values::of(sample.get(metric));
         }
-        bucket
+        Bucket {
+            number,
+            times: Stretch::instant(time),
+            values,
+            throttled: 0,
+            follows_gap: false,
+            is_brief: sample.brief,
+            is_in_focus: false,
+        }
     }
 
     pub(super) fn add_throttling(&mut self, seconds: ByCause<f64>) {
@@ -71,19 +101,26 @@ impl Bucket {
         }
     }
 
+    fn takes_in(&self, later: &Bucket) -> bool {
+        let is_no_later = later.times.from <= self.times.to;
+        let is_thinned = !self.is_in_focus && !later.is_in_focus;
+        is_no_later || (is_thinned && self.number >= later.number)
+    }
+
     fn absorb(&mut self, later: &Bucket) {
-        for place in 0..MOST_METRICS {
-            self.lowest[place] = self.lowest[place].min(later.lowest[place]);
-            self.highest[place] = self.highest[place].max(later.highest[place]);
+        for (values, &others) in self.values.iter_mut().zip(&later.values) {
+            values.absorb(others);
         }
+        self.times.to = self.times.to.max(later.times.to);
         self.throttled |= later.throttled;
+        self.is_brief &= later.is_brief;
     }
 }
 
-/// Appends `bucket`, or merges it into the last if it is no later.
+/// Appends `bucket`, or merges it into the last if that is of the same slice.
 pub(super) fn append(line: &mut Vec<Bucket>, bucket: Bucket) {
     match line.last_mut() {
-        Some(last) if last.number >= bucket.number => last.absorb(&bucket),
+        Some(last) if last.takes_in(&bucket) => last.absorb(&bucket),
         _ => line.push(bucket),
     }
 }

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::bucket::Bucket;
+use super::processes::ProcessUse;
 use crate::format::number::plain_number;
 use crate::format::{Metric, Unit};
 
@@ -13,12 +14,25 @@ const GIB: f64 = (1 << 30) as f64;
 
 #[derive(Serialize)]
 pub(crate) struct Charts {
-    /// Of a bucket.
-    pub(super) width_s: f64,
-    /// In the order in which GPUs and hosts were met.
+    /// The job's time 0, in seconds since 1970.
+    pub(super) origin_unix: Option<f64>,
+    pub(crate) is_timed: bool,
+    /// The width of a bucket, if any holds several samples.
+    #[serde(skip)]
+    pub(crate) thinned_to_s: Option<f64>,
+    /// Around findings it is not thinned.
+    #[serde(skip)]
+    pub(crate) has_focus: bool,
+    /// By id.
     pub(super) gpus: Vec<Line>,
     pub(super) hosts: Vec<Line>,
     pub(super) phases: Vec<Band>,
+    #[serde(skip)]
+    pub(crate) has_more_phases: bool,
+    #[serde(skip)]
+    pub(crate) processes: Vec<ProcessUse>,
+    #[serde(skip)]
+    pub(crate) has_more_processes: bool,
 }
 
 #[derive(Serialize)]
@@ -28,67 +42,91 @@ pub(super) struct Band {
     pub(super) to_s: f64,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Line {
-    host: Option<String>,
-    gpu_index: Option<u32>,
-    /// Each bucket's number, less the one before.
-    steps: Vec<u64>,
+    name: String,
+    /// From the first sample of the bucket before to each one's first.
+    steps_ms: Vec<i64>,
+    /// From each bucket's first sample to its last. Empty if all are 0.
+    lengths_ms: Vec<i64>,
     /// The positions of buckets that follow a gap.
     gaps: Vec<usize>,
+    /// Likewise of brief ones.
+    briefs: Vec<usize>,
     /// A digit for each bucket.
     throttled: String,
-    /// By key: the lowest values, then the highest if any differ. Power is in W, memory in GiB.
-    values: BTreeMap<&'static str, [Vec<Value>; 2]>,
+    /// By key.
+    values: BTreeMap<&'static str, Curve>,
+}
+
+/// A value for each bucket. Power is in W, and memory in GiB.
+#[derive(Default, Serialize)]
+struct Curve {
+    mean: Vec<Value>,
+    /// These are empty if they never differ from the mean.
+    lowest: Vec<Value>,
+    highest: Vec<Value>,
+}
+
+impl Charts {
+    /// When the phase first began.
+    pub(crate) fn start_of(&self, phase: &str) -> Option<f64> {
+        let band = self.phases.iter().find(|band| band.name == phase)?;
+        Some(band.from_s)
+    }
 }
 
 impl Line {
-    pub(super) fn new(
-        buckets: &[Bucket],
-        metrics: &[Metric],
-        host: Option<String>,
-        gpu_index: Option<u32>,
-    ) -> Line {
+    pub(super) fn new(name: String, buckets: &[Bucket], metrics: &[Metric]) -> Line {
         let mut line = Line {
-            host,
-            gpu_index,
-            steps: Vec::new(),
-            gaps: Vec::new(),
-            throttled: String::new(),
-            values: BTreeMap::new(),
+            name,
+            ..Line::default()
         };
-        let mut last_number = 0;
+        let mut last_ms = 0;
         for (position, bucket) in buckets.iter().enumerate() {
-            line.steps.push(bucket.number - last_number);
-            last_number = bucket.number;
+            let first_ms = milliseconds(bucket.times.from);
+            line.steps_ms.push(first_ms.saturating_sub(last_ms));
+            line.lengths_ms.push(milliseconds(bucket.times.seconds()));
+            last_ms = first_ms;
             if bucket.follows_gap {
                 line.gaps.push(position);
             }
+            if bucket.is_brief {
+                line.briefs.push(position);
+            }
             line.throttled.push(char::from(b'0' + bucket.throttled));
         }
+        if line.lengths_ms.iter().all(|&length| length == 0) {
+            line.lengths_ms.clear();
+        }
         for (place, &metric) in metrics.iter().enumerate() {
-            if buckets.iter().any(|bucket| !bucket.lowest[place].is_nan()) {
-                line.values
-                    .insert(metric.key(), extremes(buckets, place, metric.unit()));
+            if buckets.iter().any(|bucket| bucket.values[place].count > 0) {
+                let curve = Curve::new(buckets, place, metric.unit());
+                line.values.insert(metric.key(), curve);
             }
         }
         line
     }
 }
 
-fn extremes(buckets: &[Bucket], place: usize, unit: Unit) -> [Vec<Value>; 2] {
-    let any_differ = buckets
-        .iter()
-        .any(|bucket| bucket.lowest[place] < bucket.highest[place]);
-    let mut lowest = Vec::new();
-    let mut highest = Vec::new();
-    for bucket in buckets {
-        lowest.push(shown(bucket.lowest[place], unit));
-        if any_differ {
-            highest.push(shown(bucket.highest[place], unit));
+impl Curve {
+    fn new(buckets: &[Bucket], place: usize, unit: Unit) -> Curve {
+        let all_values = || buckets.iter().map(|bucket| bucket.values[place]);
+        let any_differ = all_values().any(|values| values.lowest < values.highest);
+        let mut curve = Curve::default();
+        for values in all_values() {
+            curve.mean.push(shown(values.mean, unit));
+            if any_differ {
+                curve.lowest.push(shown(values.lowest, unit));
+                curve.highest.push(shown(values.highest, unit));
+            }
         }
+        curve
     }
-    [lowest, highest]
+}
+
+fn milliseconds(seconds: f64) -> i64 {
+    (seconds * 1e3).round() as i64
 }
 
 /// With no more digits than a chart can show. NaN becomes null.

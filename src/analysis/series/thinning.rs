@@ -1,11 +1,11 @@
 //! Keeps all lines within a budget of buckets, by doubling their width.
 
-use std::collections::HashSet;
-
 use super::bucket::{Bucket, GPU_METRICS, HOST_METRICS, append};
 use super::charts::{Band, Charts, Line};
-use crate::align::{HostId, HostStep, PhaseId, PhaseNames, Stretch};
-use crate::analysis::facts::{ByCause, Facts, Observation};
+use super::focus::{self, Focus};
+use super::processes::Processes;
+use crate::align::{GpuId, GpuStep, HostId, HostStep, PhaseId, PhaseNames, Stretch};
+use crate::analysis::facts::{ByCause, Facts};
 
 /// Buckets for all lines together, and the most and least for one.
 const BUDGET: usize = 32_768;
@@ -13,17 +13,31 @@ const MOST_BUCKETS: usize = 4096;
 const LEAST_BUCKETS: usize = 32;
 const FINEST_S: f64 = 1e-3;
 const MOST_PHASES: usize = 2000;
-/// Phases that overlap by less follow one another.
+/// Stretches that are no further apart, or overlap no more, follow one another.
 const ROUNDING_S: f64 = 1e-6;
 
 #[derive(Clone, Default)]
 pub(crate) struct Series {
     /// Buckets are `FINEST_S` times two to this power wide.
     coarseness: u32,
+    focus: Focus,
+    samples_in_focus: usize,
     /// By id.
-    gpus: Vec<Vec<Bucket>>,
-    hosts: Vec<Vec<Bucket>>,
+    gpus: Vec<Track>,
+    hosts: Vec<Track>,
     phases: Vec<Stay>,
+    has_more_phases: bool,
+    processes: Processes,
+}
+
+/// One GPU's or host's buckets.
+#[derive(Clone, Default)]
+struct Track {
+    buckets: Vec<Bucket>,
+    /// How many of them are in focus, and so outside the budget.
+    in_focus: usize,
+    /// The end of the time that its last sample stands for.
+    read_until: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -33,42 +47,59 @@ struct Stay {
 }
 
 impl Series {
-    pub(crate) fn add_gpu(&mut self, observation: &Observation, throttled_s: ByCause<f64>) {
-        let number = self.bucket_number(observation.stretch.to);
-        let mut bucket = Bucket::new(
-            number,
-            observation.sample,
-            GPU_METRICS,
-            observation.follows_gap,
-        );
+    pub(crate) fn with_focus(focus: Focus) -> Series {
+        Series {
+            focus,
+            ..Series::default()
+        }
+    }
+
+    pub(crate) fn add_gpu(&mut self, step: &GpuStep, throttled_s: ByCause<f64>) {
+        let time = step.time + step.sample.late_s;
+        let mut bucket = Bucket::new(self.bucket_number(time), time, step.sample, GPU_METRICS);
         bucket.add_throttling(throttled_s);
-        let length = add(&mut self.gpus, observation.gpu.index(), bucket);
-        if length > self.most_buckets() {
+        bucket.follows_gap = step.ticks.gap.is_some();
+        bucket.is_in_focus = self.keeps_whole(Some(step.id), time);
+        let thinned = track(&mut self.gpus, step.id.index()).add(bucket, step.ticks.stretch);
+        if thinned > self.most_buckets() {
             self.coarsen();
         }
     }
 
     pub(crate) fn add_host(&mut self, host: HostId, step: &HostStep) {
-        let number = self.bucket_number(step.interval.stretch.to);
-        let bucket = Bucket::new(
-            number,
-            step.sample,
-            HOST_METRICS,
-            step.interval.gap.is_some(),
-        );
-        let length = add(&mut self.hosts, host.index(), bucket);
-        if length > self.most_buckets() {
+        let stretch = step.interval.stretch;
+        let number = self.bucket_number(stretch.to);
+        let mut bucket = Bucket::new(number, stretch.to, step.sample, HOST_METRICS);
+        bucket.follows_gap = step.interval.gap.is_some();
+        bucket.is_in_focus = self.keeps_whole(None, stretch.to);
+        let thinned = track(&mut self.hosts, host.index()).add(bucket, stretch);
+        if thinned > self.most_buckets() {
             self.coarsen();
         }
+    }
+
+    pub(crate) fn add_processes(&mut self, host: HostId, step: &GpuStep) {
+        self.processes.add(host, step);
     }
 
     /// Of ranks side by side, the first one's phases are drawn.
     pub(crate) fn add_phase(&mut self, phase: PhaseId, stretch: Stretch) {
         let last = self.phases.last();
-        let follows_last = last.is_none_or(|last| stretch.from >= last.stretch.to - ROUNDING_S);
-        if follows_last && self.phases.len() < MOST_PHASES {
-            self.phases.push(Stay { phase, stretch });
+        if last.is_some_and(|last| stretch.from < last.stretch.to - ROUNDING_S) {
+            return;
         }
+        if self.phases.len() < MOST_PHASES {
+            self.phases.push(Stay { phase, stretch });
+        } else {
+            self.has_more_phases = true;
+        }
+    }
+
+    /// Samples can come closer together than the focus reckoned with, so they are counted.
+    fn keeps_whole(&mut self, gpu: Option<GpuId>, time: f64) -> bool {
+        let is_kept = self.samples_in_focus < 2 * focus::BUDGET && self.focus.covers(gpu, time);
+        self.samples_in_focus += usize::from(is_kept);
+        is_kept
     }
 
     fn bucket_number(&self, time: f64) -> u64 {
@@ -81,49 +112,35 @@ impl Series {
 
     fn coarsen(&mut self) {
         self.coarseness = (self.coarseness + 1).min(u64::BITS - 1);
-        for line in self.gpus.iter_mut().chain(&mut self.hosts) {
-            for mut bucket in std::mem::take(line) {
+        for track in self.gpus.iter_mut().chain(&mut self.hosts) {
+            for mut bucket in std::mem::take(&mut track.buckets) {
                 bucket.number /= 2;
-                append(line, bucket);
+                append(&mut track.buckets, bucket);
             }
         }
     }
 
-    /// The page puts all lines on one axis, so it is the buckets in any line that count.
-    fn buckets_in_use(&self) -> usize {
-        let mut numbers = HashSet::new();
-        for line in self.gpus.iter().chain(&self.hosts) {
-            numbers.extend(line.iter().map(|bucket| bucket.number));
-        }
-        numbers.len()
-    }
-
-    pub(crate) fn into_charts(mut self, facts: &Facts, names: &PhaseNames) -> Charts {
-        while self.buckets_in_use() > self.most_buckets() {
-            self.coarsen();
-        }
+    pub(crate) fn into_charts(self, facts: &Facts, names: &PhaseNames) -> Charts {
         let mut charts = Charts {
-            width_s: FINEST_S * (1_u64 << self.coarseness) as f64,
+            origin_unix: facts.origin_unix(),
+            is_timed: facts.runs.iter().all(|run| run.is_timed),
+            thinned_to_s: self.thinned_to_s(),
+            has_focus: self.samples_in_focus > 0,
             gpus: Vec::new(),
             hosts: Vec::new(),
             phases: Vec::new(),
+            has_more_phases: self.has_more_phases,
+            has_more_processes: self.processes.is_cut,
+            processes: self.processes.into_list(facts),
         };
-        for (buckets, gpu) in self.gpus.iter().zip(&facts.gpus) {
-            let host = facts.host_name(gpu.host);
-            charts.gpus.push(Line::new(
-                buckets,
-                GPU_METRICS,
-                host,
-                Some(gpu.device.gpu_index),
-            ));
+        for (track, gpu) in self.gpus.iter().zip(&facts.gpus) {
+            let line = Line::new(facts.label(gpu), &track.buckets, GPU_METRICS);
+            charts.gpus.push(line);
         }
-        for (buckets, host) in self.hosts.iter().zip(&facts.hosts) {
-            charts.hosts.push(Line::new(
-                buckets,
-                HOST_METRICS,
-                facts.host_name(host.id),
-                None,
-            ));
+        for (track, host) in self.hosts.iter().zip(&facts.hosts) {
+            let name = facts.host_among_several(host.id).unwrap_or("Host");
+            let line = Line::new(name.to_owned(), &track.buckets, HOST_METRICS);
+            charts.hosts.push(line);
         }
         for Stay { phase, stretch } in self.phases {
             charts.phases.push(Band {
@@ -134,13 +151,34 @@ impl Series {
         }
         charts
     }
+
+    /// The width of a bucket. `None` if each time has one of its own.
+    fn thinned_to_s(&self) -> Option<f64> {
+        let tracks = self.gpus.iter().chain(&self.hosts);
+        let mut buckets = tracks.flat_map(|track| &track.buckets);
+        let is_thinned = buckets.any(|bucket| bucket.times.seconds() > FINEST_S);
+        is_thinned.then_some(FINEST_S * (1_u64 << self.coarseness) as f64)
+    }
 }
 
-/// Returns the line's length.
-fn add(lines: &mut Vec<Vec<Bucket>>, index: usize, bucket: Bucket) -> usize {
-    if index >= lines.len() {
-        lines.resize_with(index + 1, Vec::new);
+impl Track {
+    /// Its sample stands for `stretch`. Returns how many buckets count against the budget.
+    fn add(&mut self, mut bucket: Bucket, stretch: Stretch) -> usize {
+        // Between two runs, or two repeats of the chosen phase.
+        bucket.follows_gap |= stretch.from > self.read_until + ROUNDING_S;
+        self.read_until = stretch.to;
+        let before = self.buckets.len();
+        append(&mut self.buckets, bucket);
+        if bucket.is_in_focus {
+            self.in_focus += self.buckets.len() - before;
+        }
+        self.buckets.len().saturating_sub(self.in_focus)
     }
-    append(&mut lines[index], bucket);
-    lines[index].len()
+}
+
+fn track(tracks: &mut Vec<Track>, index: usize) -> &mut Track {
+    if index >= tracks.len() {
+        tracks.resize_with(index + 1, Track::default);
+    }
+    &mut tracks[index]
 }

@@ -7,6 +7,7 @@ mod passed_on;
 mod runner;
 mod variants;
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
@@ -14,13 +15,17 @@ use anyhow::{Context, Result, bail};
 pub(super) use self::options::Args;
 use self::runner::ProcessRunner;
 use super::console::{complain, print_as};
+use super::destination::write_text;
 use super::exit::FAILED;
 use crate::bench::{Bench, Ending, Halt, MOST_SPOILED_IN_A_ROW, Report};
+use crate::files::results::{Written, check_replaceable};
+use crate::read::Hints;
 use crate::render;
 use crate::wrap::Signals;
 
 /// A shell gives this plus the signal's number for what a signal ended.
 const SIGNAL_STATUS_BASE: u8 = 128;
+const PAGE_NAME: &str = "report.html";
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let now = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
@@ -41,10 +46,27 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         terms: &args.terms.terms(),
     };
     let report = bench.run(&mut ProcessRunner::new(args, &planned, query, signals)?);
+    let page = write_page(&report, &folder);
     print_as(args.terms.format, &report, || {
-        render::bench::document(&report)
+        render::bench::document(&report, page.as_deref())
     })?;
     status(&report, args)
+}
+
+/// Returns its path. A failure does not cost the answer.
+fn write_page(report: &Report, folder: &Path) -> Option<PathBuf> {
+    report.score.as_ref()?;
+    let path = folder.join(PAGE_NAME);
+    let written = check_replaceable(&path, Written::OtherResult, &Hints::default())
+        .map_err(anyhow::Error::msg)
+        .and_then(|()| write_text(&path, &render::page::bench(report)));
+    match written {
+        Ok(()) => Some(path),
+        Err(error) => {
+            complain(&format!("{error:#}"));
+            None
+        }
+    }
 }
 
 fn status(report: &Report, args: &Args) -> Result<ExitCode> {

@@ -1,6 +1,7 @@
 //! A document as HTML.
 
-use crate::render::document::{Block, Document, Facts, Headline, Item, Period, Tone};
+use crate::align::Stretch;
+use crate::render::document::{Block, Document, Facts, Headline, Item, Spot};
 use crate::render::markup::escape;
 use crate::render::table::{Cell, Content, Table};
 
@@ -14,39 +15,51 @@ fn block(block: &Block) -> String {
         Block::Headline(content) => headline(content),
         Block::Heading(text) => format!("<h2>{}</h2>\n", escape(text)),
         Block::Paragraph(text) => format!("<p>{}</p>\n", escape(text)),
-        Block::Items(items) => format!("<ul>{}</ul>\n", String::from_iter(items.iter().map(item))),
+        Block::Items(items) => list(items),
         Block::Facts(content) => facts(content),
         Block::Table(content) => table(content),
     }
 }
 
-fn class(tone: Tone) -> &'static str {
-    match tone {
-        Tone::Good => "good",
-        Tone::Plain => "plain",
-        Tone::Doubtful => "doubtful",
-        Tone::Bad => "bad",
-    }
-}
-
 fn headline(headline: &Headline) -> String {
-    let class = class(headline.tone);
+    let class = headline.tone.class();
     let title = format!("<h1>{}: <b>{}</b></h1>", headline.subject, headline.answer);
     let text = escape(&headline.text);
     format!("<div class=\"headline {class}\">{title}<p>{text}</p></div>\n")
 }
 
+fn list(items: &[Item]) -> String {
+    format!("<ul>{}</ul>\n", String::from_iter(items.iter().map(item)))
+}
+
 fn item(item: &Item) -> String {
-    let mut html = "<li".to_owned();
-    if let Some(Period { from_s, to_s }) = item.period {
-        html += r#" class="zooms" tabindex="0" title="Zoom to it""#;
-        html += &format!(r#" data-from="{from_s}" data-to="{to_s}""#);
-    }
-    html += ">";
+    let mut tag = String::new();
     if !item.tag.is_empty() {
-        html += &format!(r#"<b class="tag {}">{}</b>"#, class(item.tone), item.tag);
+        tag = format!(r#"<b class="tag {}">{}</b>"#, item.tone.class(), item.tag);
     }
-    html + &format!("<span>{}</span></li>", escape(&item.text))
+    let text = escape(&item.text);
+    if !item.folded.is_empty() {
+        let folded = list(&item.folded);
+        return format!("<li>{tag}<details><summary>{text}</summary>{folded}</details></li>");
+    }
+    match &item.spot {
+        Some(spot) => format!(
+            "<li class=zooms{}>{tag}<span>{text} <button>Show in the charts</button></span></li>",
+            attributes(spot)
+        ),
+        None => format!("<li>{tag}<span>{text}</span></li>"),
+    }
+}
+
+fn attributes(spot: &Spot) -> String {
+    let mut html = String::new();
+    if let Some(Stretch { from, to }) = spot.stretch {
+        html += &format!(r#" data-from="{from}" data-to="{to}""#);
+    }
+    if let Some(gpu) = spot.gpu {
+        html += &format!(r#" data-gpu="{}""#, gpu.index());
+    }
+    html
 }
 
 fn facts(facts: &Facts) -> String {

@@ -1,6 +1,7 @@
 //! An analysis as a document: the benchmark's number, the verdict, the findings, then the figures.
 
 mod detail;
+pub(crate) mod ending;
 mod gpus;
 mod notes;
 mod own_number;
@@ -17,15 +18,22 @@ use crate::analysis::Analysis;
 pub(crate) fn document(analysis: &Analysis, detail: Detail) -> Document {
     let mut document = verdict(analysis, detail);
     document.append(figures(analysis, detail));
+    document.append(appendix(analysis, detail));
     document
 }
 
-/// All but the verdict and the findings.
+/// Of the GPUs, the run and the phases.
 pub(super) fn figures(analysis: &Analysis, detail: Detail) -> Document {
     let mut document = gpus::section(analysis, detail);
     document.heading("Run");
     document.facts(run::facts(analysis));
     document.append(phases::section(analysis, detail));
+    document
+}
+
+/// What follows the figures.
+pub(super) fn appendix(analysis: &Analysis, detail: Detail) -> Document {
+    let mut document = Document::default();
     if detail == Detail::Full {
         document.append(reference::sections(analysis));
     }

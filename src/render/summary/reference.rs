@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::{Analysis, GpuSummary, Statistics};
-use crate::format::{Metric, Unit};
+use crate::format::{Device, Metric, Unit};
 use crate::render::document::Document;
 use crate::render::table::Table;
 use crate::text::{offset, on_or_off, quantity};
@@ -14,10 +14,24 @@ const MOST_GPUS: usize = 64;
 pub(super) fn sections(analysis: &Analysis) -> Document {
     let gpus = &analysis.gpus[..analysis.gpus.len().min(MOST_GPUS)];
     let mut document = Document::default();
-    document.table_under("Settings", settings(gpus, analysis));
+    if gpus.iter().any(|gpu| has_settings(&gpu.device)) {
+        document.table_under("Settings", settings(gpus, analysis));
+    }
     document.table_under("Events", events(analysis));
     document.table_under("Statistics", statistics(gpus, analysis));
     document
+}
+
+/// Beyond its model, which the table of GPUs has.
+fn has_settings(device: &Device) -> bool {
+    let amounts = [
+        device.gpu_power_limit_mw,
+        device.gpu_clock_sm_max_mhz,
+        device.gpu_memory_total_bytes,
+    ];
+    amounts.iter().any(Option::is_some)
+        || device.gpu_driver_version.is_some()
+        || device.gpu_pci_address.is_some()
 }
 
 fn settings(gpus: &[GpuSummary], analysis: &Analysis) -> Table {

@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 use crate::analysis::{Analysis, EnergySource};
 use crate::format::Metric;
 use crate::render::document::Facts;
-use crate::text::{
-    bytes, clause, count, duration, joules, shell_line, shorten, significant, watts,
-};
+use crate::text::{bytes, clause, count, duration, joules, shell_line, shorten, watt_hours, watts};
 
 const LONGEST_COMMAND: usize = 250;
 const LONGEST_LABELS: usize = 250;
 const LONGEST_ERROR: usize = 500;
 const MOST_KINDS_OF_ERROR: usize = 20;
-const JOULES_PER_WATT_HOUR: f64 = 3600.0;
+const SHORT_SCOPE: &str =
+    "The whole device and machine, not just the command. Peaks between ticks can be missed.";
 /// Waiting for 1 % of the time is every machine's background.
 const BACKGROUND_WAIT_MS_PER_S: f64 = 10.0;
 /// A shorter run is given the background of this long.
@@ -25,6 +24,10 @@ pub(super) fn facts(analysis: &Analysis) -> Facts {
     facts.add("Host", host(analysis));
     facts.add("Command", command(analysis));
     facts.add("Exit", exit(analysis));
+    facts.add(
+        "Commit",
+        analysis.commit().map(|it| shorten(it, LONGEST_LABELS)),
+    );
     facts.add("Labels", labels(analysis));
     facts.add("File", file(analysis));
     facts.add("Samples", samples(analysis));
@@ -33,10 +36,22 @@ pub(super) fn facts(analysis: &Analysis) -> Facts {
     facts
 }
 
+/// The least that a run's ending says.
+pub(super) fn main_facts(analysis: &Analysis) -> Facts {
+    let mut facts = Facts::default();
+    facts.add("Energy", energy(analysis));
+    facts.add("File", file(analysis));
+    facts.add(
+        "Samples",
+        format!("{}. Errors: {}", samples(analysis), errors(analysis)),
+    );
+    facts.add("Scope", SHORT_SCOPE.to_owned());
+    facts
+}
+
 fn energy(analysis: &Analysis) -> Option<String> {
     let total_j = analysis.energy_j?;
-    let watt_hours = significant(total_j / JOULES_PER_WATT_HOUR);
-    let mut text = format!("{} ({watt_hours} Wh)", joules(total_j));
+    let mut text = format!("{} ({})", joules(total_j), watt_hours(total_j));
 
     let mut mean_w = 0.0;
     for gpu in &analysis.gpus {

@@ -3,7 +3,7 @@
 use super::detail::Detail;
 use super::own_number::lead;
 use crate::analysis::{Analysis, Finding, Level, Verdict};
-use crate::render::document::{Document, Headline, Item, Period, Tone};
+use crate::render::document::{Document, Headline, Item, Spot, Tone};
 use crate::text::{clause, sentence};
 
 /// In a line that stands for further findings.
@@ -35,7 +35,7 @@ pub(in crate::render) fn verdict(analysis: &Analysis, detail: Detail) -> Documen
     document
 }
 
-fn headline(analysis: &Analysis) -> Headline {
+pub(super) fn headline(analysis: &Analysis) -> Headline {
     let verdict = analysis.verdict;
     let text = match verdict {
         Verdict::Clean => "Nothing was found that would distort the result.",
@@ -60,36 +60,40 @@ pub(in crate::render) fn so_far(analysis: &Analysis) -> &'static str {
     }
 }
 
-/// For findings of one rule and level. Past a few, only their places are named.
+/// For findings of one rule and level. Past a few, the rest are folded into one item.
 fn items(alike: &[&Finding], analysis: &Analysis, detail: Detail) -> Vec<Item> {
     let Finding { rule, level, .. } = alike[0];
     let most_in_full = match (level, detail) {
         (Level::Info, _) => 1,
-        (_, Detail::Full) => 16,
+        (_, Detail::Full) => 8,
         _ => 4,
     };
-    let (in_full, rest) = alike.split_at(alike.len().min(most_in_full));
-    let item =
-        |text: &str, rules: &str| Item::new(level, Tone::from(*level), format!("{text} ({rules})"));
+    // A line that stands for one finding saves nothing.
+    if alike.len() <= most_in_full + 1 {
+        return alike.iter().copied().map(item).collect();
+    }
+    let (in_full, rest) = alike.split_at(most_in_full);
+    let advice = match detail {
+        Detail::Full => "",
+        _ => " Their figures are in `report` and --format json.",
+    };
+    let text = format!("Also found on {}.{advice} ({rule})", places(rest, analysis));
 
-    let mut items = Vec::new();
-    for finding in in_full {
-        items.push(Item {
-            period: period(finding),
-            ..item(&finding.message, &finding.rule_names())
-        });
-    }
-    if !rest.is_empty() {
-        items.push(item(&format!("Likewise {}.", places(rest, analysis)), rule));
-    }
+    let mut items = Vec::from_iter(in_full.iter().copied().map(item));
+    items.push(Item {
+        folded: rest.iter().copied().map(item).collect(),
+        ..Item::new(level, Tone::from(*level), text)
+    });
     items
 }
 
-fn period(finding: &Finding) -> Option<Period> {
-    Some(Period {
-        from_s: finding.from_s?,
-        to_s: finding.to_s?,
-    })
+fn item(finding: &Finding) -> Item {
+    let text = format!("{} ({})", finding.message, finding.rule_names());
+    let (stretch, gpu) = (finding.stretch(), finding.gpu);
+    Item {
+        spot: (stretch.is_some() || gpu.is_some()).then_some(Spot { stretch, gpu }),
+        ..Item::new(finding.level, Tone::from(finding.level), text)
+    }
 }
 
 fn places(findings: &[&Finding], analysis: &Analysis) -> String {

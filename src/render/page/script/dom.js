@@ -1,7 +1,10 @@
 // Finding, adding and colouring elements.
-/* exported CHART_FONT_PX, chartFont, elementById, addElement, themeValue, colourOf, addSwatch */
+/* exported CHART_FONT_PX, chartFont, elementById, addElement, addButton, themeValue, colourOf,
+   addSwatch */
 
 const CHART_FONT_PX = 11;
+/** The style sheet has this many colours for lines. */
+const LINE_COLOURS = 8;
 
 /**
  * @param {number} sizePx
@@ -35,6 +38,19 @@ function addElement(parent, tag) {
 }
 
 /**
+ * @param {HTMLElement} parent
+ * @param {string} label
+ * @param {() => void} action
+ * @returns {HTMLElement}
+ */
+function addButton(parent, label, action) {
+  const button = addElement(parent, "button");
+  button.textContent = label;
+  button.addEventListener("click", action);
+  return button;
+}
+
+/**
  * A variable of the style sheet, which a canvas cannot refer to by name.
  * @param {string} name
  * @returns {string}
@@ -48,8 +64,15 @@ function themeValue(name) {
  * @returns {string}
  */
 function colourOf(line) {
-  const palette = themeValue("--lines").split(/\s+/);
-  return palette[line.colourNumber % palette.length];
+  return themeValue(colourVariable(line));
+}
+
+/**
+ * @param {Line} line
+ * @returns {string}
+ */
+function colourVariable(line) {
+  return `--line-${line.colourNumber % LINE_COLOURS}`;
 }
 
 /**
@@ -60,7 +83,7 @@ function colourOf(line) {
  */
 function addSwatch(parent, line) {
   const swatch = addElement(parent, "i");
-  swatch.className = line.isDashed ? "swatch dashed" : "swatch";
-  swatch.style.color = colourOf(line);
+  swatch.className = line.job.side === "A" ? "swatch dashed" : "swatch";
+  swatch.style.color = `var(${colourVariable(line)})`;
   return swatch;
 }

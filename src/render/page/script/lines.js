@@ -1,5 +1,5 @@
 // From the page's data to lines, and from a line to the points of a curve.
-/* exported unpackLines, bucketMiddle, spanOfLines, pointsOf */
+/* exported unpackLines, spanOfLines, pointsOf */
 
 /** An axis needs some length, however short the job. */
 const SHORTEST_JOB_S = 1e-3;
@@ -10,77 +10,41 @@ const SHORTEST_JOB_S = 1e-3;
  * @returns {Line[]}
  */
 function unpackLines(jobs) {
+  /** @type {Line[]} */
   const lines = [];
   for (const [jobNumber, job] of jobs.entries()) {
     for (const group of [job.charts.gpus, job.charts.hosts]) {
       // With one GPU a side, colour tells the sides apart; with more, it pairs them up.
       const coloursBySide = job.side !== null && group.length === 1;
       for (const [place, packed] of group.entries()) {
-        lines.push(unpackLine(job, packed, coloursBySide ? jobNumber : place));
+        lines.push({
+          name: job.side === null ? packed.name : `${job.side} ${packed.name}`,
+          job,
+          gpuId: group === job.charts.gpus ? place : null,
+          colourNumber: coloursBySide ? jobNumber : place,
+          spans: spansOf(packed, job),
+          packed,
+        });
       }
     }
   }
-  return lines.filter((line) => line.times.length > 0);
+  return lines.filter((line) => line.spans.length > 0);
 }
 
 /**
- * @param {Job} job
  * @param {PackedLine} packed
- * @param {number} colourNumber
- * @returns {Line}
- */
-function unpackLine(job, packed, colourNumber) {
-  const bucketWidth = job.charts.width_s;
-  const times = [];
-  let bucketNumber = 0;
-  for (const step of packed.steps) {
-    bucketNumber += step;
-    times.push(bucketNumber * bucketWidth);
-  }
-  return {
-    name: lineName(job, packed),
-    isGpu: packed.gpu_index !== null,
-    colourNumber,
-    isDashed: job.side === "A",
-    isShown: true,
-    bucketWidth,
-    times,
-    gaps: new Set(packed.gaps),
-    throttled: packed.throttled,
-    values: packed.values,
-  };
-}
-
-/**
- * Such as `GPU 0`, `node7` or `A node7 GPU 0`.
  * @param {Job} job
- * @param {PackedLine} packed
- * @returns {string}
+ * @returns {Span[]}
  */
-function lineName(job, packed) {
-  const isGpu = packed.gpu_index !== null;
-  const hasSeveralHosts = job.charts.gpus.some((gpu) => gpu.host !== packed.host);
-  const words = [];
-  if (job.side !== null) {
-    words.push(job.side);
+function spansOf(packed, job) {
+  const spans = [];
+  let milliseconds = 0;
+  for (const [bucket, step] of packed.steps_ms.entries()) {
+    milliseconds += step;
+    const from = milliseconds / 1e3 - job.zero_s;
+    spans.push({ from, to: from + (packed.lengths_ms[bucket] ?? 0) / 1e3 });
   }
-  if (!isGpu || hasSeveralHosts) {
-    words.push(packed.host ?? "host");
-  }
-  if (isGpu) {
-    words.push(`GPU ${packed.gpu_index}`);
-  }
-  return words.filter((word) => word !== "").join(" ");
-}
-
-/**
- * The latest time at which anything of a bucket is drawn.
- * @param {Line} line
- * @param {number} bucket
- * @returns {number}
- */
-function bucketMiddle(line, bucket) {
-  return line.times[bucket] + line.bucketWidth / 2;
+  return spans;
 }
 
 /**
@@ -88,45 +52,37 @@ function bucketMiddle(line, bucket) {
  * @returns {Span}
  */
 function spanOfLines(lines) {
-  const starts = lines.map((line) => line.times[0]);
-  const ends = lines.map((line) => bucketMiddle(line, line.times.length - 1));
+  const starts = lines.map((line) => line.spans[0].from);
+  const ends = lines.map((line) => line.spans[line.spans.length - 1].to);
   const from = Math.min(...starts);
   return { from, to: Math.max(from + SHORTEST_JOB_S, ...ends) };
 }
 
 /**
- * A bucket's two extremes are both drawn, so that no peak vanishes.
- * @param {Curve} curve
- * @returns {[times: number[], readings: Reading[]]}
+ * @param {Line} line
+ * @param {string | undefined} key
+ * @returns {Point[]} None if the line lacks that metric.
  */
-function pointsOf({ line, key }) {
-  const [lowest, highest] = line.values[key];
-  /** @type {number[]} */
-  const times = [];
-  /** @type {Reading[]} */
-  const readings = [];
-  for (const [bucket, time] of line.times.entries()) {
-    if (bucket > 0 && line.gaps.has(bucket)) {
-      // uPlot breaks the curve at a null. This time is after every point of the bucket before.
-      times.push(time - line.bucketWidth / 4);
-      readings.push(null);
+function pointsOf(line, key) {
+  if (key === undefined || !(key in line.packed.values)) {
+    return [];
+  }
+  const values = line.packed.values[key];
+  const gaps = new Set(line.packed.gaps);
+  const briefs = new Set(line.packed.briefs);
+  const points = [];
+  let joinsLast = false;
+  for (const [bucket, { from, to }] of line.spans.entries()) {
+    const mean = values.mean[bucket];
+    if (gaps.has(bucket) || (mean === null && !briefs.has(bucket))) {
+      joinsLast = false;
     }
-    const low = lowest[bucket];
-    const high = highest.length > 0 ? highest[bucket] : low;
-    if (low === high) {
-      times.push(time);
-      readings.push(low);
-      continue;
-    }
-    // The extreme nearer to the point before comes first, so that a slope is not drawn as a saw.
-    const halfway = ((low ?? 0) + (high ?? 0)) / 2;
-    const isFalling = readings.length > 0 && (readings.at(-1) ?? 0) > halfway;
-    times.push(time, bucketMiddle(line, bucket));
-    if (isFalling) {
-      readings.push(high, low);
-    } else {
-      readings.push(low, high);
+    if (mean !== null) {
+      const lowest = values.lowest[bucket] ?? mean;
+      const highest = values.highest[bucket] ?? mean;
+      points.push({ from, to, time: (from + to) / 2, mean, lowest, highest, joinsLast });
+      joinsLast = true;
     }
   }
-  return [times, readings];
+  return points;
 }

@@ -1,5 +1,6 @@
 // Draws the charts. Text from the recording only ever becomes a text node or paint on a canvas.
-/* global Timeline, Toggles, elementById, makeFindingsZoom, unpackLines, writeKey */
+/* global View, addCharts, addToggles, addressOf, connectFindings, connectTools, elementById,
+   findingsOnPage, unpackLines, writeKey, writeStart */
 
 /** @returns {void} */
 function main() {
@@ -10,24 +11,29 @@ function main() {
     return;
   }
 
-  const timeline = new Timeline(jobs, lines);
-  const toggles = new Toggles(timeline);
-  toggles.addTo(elementById("toggles"));
-  writeKey(elementById("key"), timeline);
-  makeFindingsZoom(timeline);
-  elementById("reset").addEventListener("click", () => timeline.resetZoom());
-
+  const view = new View(jobs, lines, findingsOnPage(jobs, lines));
   // While hidden, it has no width for the charts to take.
   elementById("timeline").hidden = false;
-  timeline.draw();
+  const plots = addCharts(elementById("charts"), view);
+  addToggles(elementById("toggles"), view);
+  connectTools(view);
+  connectFindings(view);
+  view.onChange.push(
+    () => writeStart(elementById("start"), view),
+    () => writeKey(elementById("key"), view),
+  );
+  view.adopt(location.hash);
 
-  window.addEventListener("resize", () => timeline.fitToWindow());
-  window.matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-    timeline.draw();
-    toggles.recolour();
+  window.addEventListener("hashchange", () => {
+    if (location.hash !== addressOf(view.choices)) {
+      view.adopt(location.hash);
+    }
   });
+  const darkMode = window.matchMedia("(prefers-color-scheme: dark)");
+  darkMode.addEventListener("change", () => view.adopt(location.hash));
   // For tests, and for people at the console.
-  window.gpuRecordPlots = () => timeline.plots();
+  window.gpuRecordPlots = () => plots;
 }
 
-main();
+// Some findings come after this script.
+document.addEventListener("DOMContentLoaded", main);

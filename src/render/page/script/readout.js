@@ -1,128 +1,138 @@
-// The time and the values under the cursor, beside a chart's title.
-/* global addSwatch, clockText */
-/* exported updateReadout */
+// The time and the values under the cursor, below a chart's title.
+// It has as many cells with a cursor as without, so that the charts do not jump.
+/* global addElement, addSwatch, decimalsFor, phasesOf, pointAt */
+/* exported cellWidth, updateReadout */
 
-/** With more values than this, or than fit, only the lowest and the highest are given. */
+/** With more lines on show, only the lowest and the highest of each side are given. */
 const MOST_VALUES = 8;
-const VALUE_WIDTH_PX = 90;
-/** In a view shorter than this, the time is given to a hundredth of a second. */
-const CLOSE_VIEW_S = 120;
-const EVENT_REACH_PX = 6;
-/** The positions around the cursor's at which a curve's value is sought, nearest first. */
-const NEARBY_OFFSETS = [0, -1, 1, -2, 2, -3, 3, -4, 4];
-
-/** @typedef {{ line: Line, value: number }} LineValue */
+/** The cursor's time has the decimals to tell this many places in the view apart. */
+const TIME_STEPS = 500;
+/** An event is named within this share of the view. */
+const EVENT_REACH = 0.006;
+/** In characters: a swatch, and the longest that each part of a cell gets. */
+const ROOM = { swatch: 4, rank: 9, value: 6, range: 23, limit: 12 };
 
 /**
- * @param {uPlot} plot
+ * @param {Chart} chart
+ * @returns {string} A CSS length.
+ */
+function cellWidth({ view, curves }) {
+  let width = ROOM.swatch + Math.max(...curves.map(({ line }) => line.name.length)) + ROOM.value;
+  if (view.among(curves).length > MOST_VALUES) {
+    width += ROOM.rank;
+  }
+  if (curves.some(({ line }) => line.packed.lengths_ms.length > 0)) {
+    width += ROOM.range;
+  }
+  if (curves.some(({ limits }) => limits.length > 0)) {
+    width += ROOM.limit;
+  }
+  return `${width}ch`;
+}
+
+/**
  * @param {Chart} chart
  * @returns {void}
  */
-function updateReadout(plot, chart) {
-  const { readout, timeline } = chart;
+function updateReadout(chart) {
+  const { readout, view } = chart;
   readout.replaceChildren();
-  const { idx: position, left: cursorPx } = plot.cursor;
-  // uPlot puts the cursor left of the chart to hide it.
-  if (typeof position !== "number" || cursorPx === undefined || cursorPx < 0) {
+  addElement(readout, "time").textContent = view.cursor === null ? "" : moment(chart, view.cursor);
+  const curves = view.among(chart.curves);
+  if (curves.length <= MOST_VALUES) {
+    for (const curve of curves) {
+      addValue(addElement(readout, "span"), curve, view.cursor);
+    }
     return;
   }
-
-  const time = plot.data[0][position];
-  const isCloseView = timeline.view.to - timeline.view.from < CLOSE_VIEW_S;
-  const values = valuesAt(plot, chart.curves, position);
-  const room = Math.min(MOST_VALUES, chart.figure.clientWidth / VALUE_WIDTH_PX);
-  readout.append(clockText(time, isCloseView ? 2 : 0));
-  if (values.length > room) {
-    appendExtremes(readout, values);
-  } else {
-    appendValues(readout, values);
+  const singled = curves.find(({ line }) => line === view.singledOut());
+  if (singled !== undefined) {
+    addValue(addElement(readout, "span"), singled, view.cursor);
   }
-
-  if (chart.isFirst) {
-    const remark = remarkAt(plot, timeline, time, cursorPx);
-    if (remark !== undefined) {
-      readout.append(` · ${remark}`);
-    }
+  for (const { job } of view.shownJobs) {
+    const ofJob = curves.filter(({ line }) => line.job === job);
+    addExtremes(readout, ofJob, view.cursor);
   }
 }
 
 /**
- * Of the lines on show, without limits.
- * @param {uPlot} plot
- * @param {Curve[]} curves
- * @param {number} position In the plot's data.
- * @returns {LineValue[]}
- */
-function valuesAt(plot, curves, position) {
-  const values = [];
-  for (const [number, { line, isLimit }] of curves.entries()) {
-    const value = readingNear(plot.data[number + 1], position);
-    if (line.isShown && !isLimit && value !== null) {
-      values.push({ line, value });
-    }
-  }
-  return values;
-}
-
-/**
- * Curves share one list of times, and each is undefined at those that only others have.
- * @param {ArrayLike<Reading | undefined>} readings
- * @param {number} position
- * @returns {Reading}
- */
-function readingNear(readings, position) {
-  for (const offset of NEARBY_OFFSETS) {
-    const reading = readings[position + offset];
-    if (reading !== undefined) {
-      return reading;
-    }
-  }
-  return null;
-}
-
-/**
- * @param {HTMLElement} readout
- * @param {LineValue[]} values
- * @returns {void}
- */
-function appendValues(readout, values) {
-  for (const { line, value } of values) {
-    addSwatch(readout, line);
-    readout.append(String(value));
-  }
-}
-
-/**
- * With their lines' names, since among many lines colours repeat.
- * @param {HTMLElement} readout
- * @param {LineValue[]} values At least one.
- * @returns {void}
- */
-function appendExtremes(readout, values) {
-  const rising = [...values].sort((a, b) => a.value - b.value);
-  const lowest = rising[0];
-  const highest = rising[rising.length - 1];
-  for (const { line, value } of [lowest, highest]) {
-    addSwatch(readout, line);
-    readout.append(`${line.name}: ${value}`);
-  }
-}
-
-/**
- * The message of an event near the cursor, or else the name of the phase.
- * @param {uPlot} plot
- * @param {Timeline} timeline
+ * The time and each side's phase. The top chart adds any event nearby, which can take lines.
+ * @param {Chart} chart
  * @param {number} time
- * @param {number} cursorPx
- * @returns {string | undefined}
+ * @returns {string}
  */
-function remarkAt(plot, timeline, time, cursorPx) {
-  for (const event of timeline.events) {
-    const distancePx = Math.abs(plot.valToPos(event.at_s, "x") - cursorPx);
-    if (distancePx < EVENT_REACH_PX) {
-      return event.message;
+function moment({ view, isFirst }, time) {
+  const length = view.span.to - view.span.from;
+  const parts = [view.clock.text(time, decimalsFor(length / TIME_STEPS))];
+  for (const { job } of view.shownJobs) {
+    const phase = phasesOf(job).find(({ from, to }) => from <= time && time < to);
+    if (phase !== undefined) {
+      parts.push(phase.name);
+    }
+    const event = job.events.find(
+      ({ at_s }) => Math.abs(at_s - job.zero_s - time) < length * EVENT_REACH,
+    );
+    if (isFirst && event !== undefined) {
+      parts.push(job.side === null ? event.message : `${job.side}: ${event.message}`);
     }
   }
-  const phase = timeline.phases.find(({ from_s, to_s }) => from_s <= time && time < to_s);
-  return phase?.name;
+  return parts.join(" · ");
+}
+
+/**
+ * @param {HTMLElement} cell
+ * @param {Curve} curve
+ * @param {number | null} time
+ * @returns {void}
+ */
+function addValue(cell, { line, points, limits }, time) {
+  addSwatch(cell, line);
+  cell.append(line.name);
+  if (time === null) {
+    return;
+  }
+  cell.append(": ");
+  const point = pointAt(points, time);
+  if (point === null) {
+    cell.append("none");
+    return;
+  }
+  if (point.lowest < point.highest) {
+    cell.append("mean ");
+  }
+  addElement(cell, "b").textContent = String(point.mean);
+  if (point.lowest < point.highest) {
+    cell.append(` (${point.lowest} to ${point.highest})`);
+  }
+  const limit = pointAt(limits, time);
+  if (limit !== null) {
+    const range = limit.lowest < limit.highest ? ` to ${limit.highest}` : "";
+    cell.append(`, limit ${limit.lowest}${range}`);
+  }
+}
+
+/**
+ * @param {HTMLElement} readout
+ * @param {Curve[]} curves
+ * @param {number | null} time
+ * @returns {void}
+ */
+function addExtremes(readout, curves, time) {
+  const read = [];
+  for (const curve of curves) {
+    const point = time === null ? null : pointAt(curve.points, time);
+    if (point !== null) {
+      read.push({ curve, mean: point.mean });
+    }
+  }
+  read.sort((a, b) => a.mean - b.mean);
+  for (const [word, entry] of Object.entries({ Lowest: read.at(0), Highest: read.at(-1) })) {
+    const cell = addElement(readout, "span");
+    cell.append(`${word} `);
+    if (entry !== undefined) {
+      addValue(cell, entry.curve, time);
+    } else if (time !== null) {
+      cell.append("none");
+    }
+  }
 }

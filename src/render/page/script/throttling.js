@@ -1,5 +1,4 @@
 // When GPUs were throttled, and by what.
-/* global bucketMiddle */
 /* exported throttlingOf */
 
 /** @type {ThrottleCause[]} */
@@ -10,12 +9,11 @@ const THROTTLE_CAUSES = [
 ];
 
 /**
- * For every cause, also one that never applied, the spans in which it slowed any GPU on show.
- * @param {Line[]} lines
+ * For every cause, also one that never applied, the spans in which it slowed any of these GPUs.
+ * @param {Line[]} gpus
  * @returns {Throttling[]}
  */
-function throttlingOf(lines) {
-  const gpus = lines.filter((line) => line.isGpu && line.isShown);
+function throttlingOf(gpus) {
   return THROTTLE_CAUSES.map((cause) => {
     const spans = gpus.flatMap((gpu) => throttledSpans(gpu, cause));
     return { cause, spans: mergeSpans(spans) };
@@ -29,15 +27,16 @@ function throttlingOf(lines) {
  */
 function throttledSpans(gpu, cause) {
   const spans = [];
-  for (const [bucket, time] of gpu.times.entries()) {
-    const causeBits = Number(gpu.throttled[bucket]);
+  const gaps = new Set(gpu.packed.gaps);
+  for (const [bucket, span] of gpu.spans.entries()) {
+    const causeBits = Number(gpu.packed.throttled[bucket]);
     if ((causeBits & cause.mask) === 0) {
       continue;
     }
     // A sample tells of the time since the one before, unless a gap lies between them.
-    const followsOn = bucket > 0 && !gpu.gaps.has(bucket);
-    const from = followsOn ? gpu.times[bucket - 1] : time;
-    spans.push({ from, to: bucketMiddle(gpu, bucket) });
+    const followsOn = bucket > 0 && !gaps.has(bucket);
+    const from = followsOn ? gpu.spans[bucket - 1].to : span.from;
+    spans.push({ from, to: span.to });
   }
   return spans;
 }

@@ -1,65 +1,48 @@
 // The shapes that the script's files share. Only the type checker reads this file.
-// Times are in seconds since the job began.
+// Times are in seconds. A job's count from its first sample, and all others from the page's 0.
+
+type Side = "A" | "B";
 
 /** One job, as the page's `data` element holds it. A comparison has two. */
 interface Job {
-  side: "A" | "B" | null;
+  side: Side | null;
+  /** The time of the job that is the page's 0. */
+  zero_s: number;
   charts: {
-    /** The width of a bucket: the stretch of time whose samples are drawn as one. */
-    width_s: number;
+    origin_unix: number | null;
+    is_timed: boolean;
     gpus: PackedLine[];
     hosts: PackedLine[];
-    phases: Phase[];
+    phases: { name: string; from_s: number; to_s: number }[];
   };
-  events: JobEvent[];
+  events: { at_s: number; message: string }[];
 }
 
-interface Phase {
-  name: string;
-  from_s: number;
-  to_s: number;
-}
-
-interface JobEvent {
-  at_s: number;
-  message: string;
-}
-
-/** A value in the unit of its chart, or null where there was none. */
-type Reading = number | null;
-
-/** By the metric's key, each bucket's extremes. `highest` is empty if they never differ. */
-type Extremes = Record<string, [lowest: Reading[], highest: Reading[]]>;
-
-/** One GPU's or host's buckets, as the page's `data` element holds them. */
+/**
+ * One GPU's or host's buckets, as the page's `data` element holds them.
+ * A bucket is one sample, or in a thinned job several.
+ */
 interface PackedLine {
-  host: string | null;
-  /** Null for a host. */
-  gpu_index: number | null;
-  /** Each bucket's number, less the one before. */
-  steps: number[];
+  name: string;
+  /** From the first sample of the bucket before to each one's first. */
+  steps_ms: number[];
+  /** From each bucket's first sample to its last. Empty if all are 0. */
+  lengths_ms: number[];
   /** The positions of buckets that follow a gap. */
   gaps: number[];
+  /** Likewise of those that were asked for only some readings. */
+  briefs: number[];
   /** A digit for each bucket, with a bit for each of `THROTTLE_CAUSES`. */
   throttled: string;
-  values: Extremes;
+  /** By the metric's key. */
+  values: Record<string, PackedCurve>;
 }
 
-/** One GPU's or host's buckets, ready to draw. */
-interface Line {
-  name: string;
-  isGpu: boolean;
-  /** Counts through the style sheet's `--lines`. */
-  colourNumber: number;
-  isDashed: boolean;
-  /** The one field that changes. */
-  isShown: boolean;
-  bucketWidth: number;
-  /** When each bucket begins. */
-  times: number[];
-  gaps: Set<number>;
-  throttled: string;
-  values: Extremes;
+/** In the unit of its chart. `lowest` and `highest` are empty if they never differ. */
+interface PackedCurve {
+  mean: (number | null)[];
+  lowest: (number | null)[];
+  highest: (number | null)[];
 }
 
 /** A stretch of time. */
@@ -68,19 +51,36 @@ interface Span {
   to: number;
 }
 
-interface ThrottleCause {
+/** One GPU or host. */
+interface Line {
   name: string;
-  /** Its bit in a digit of `throttled`. */
-  mask: number;
-  colour: string;
-  /** Of its shade behind the lines. */
-  opacity: number;
+  job: Job;
+  /** Its place among its job's GPUs. Null for a host. */
+  gpuId: number | null;
+  /** Counts through the style sheet's colours for lines. */
+  colourNumber: number;
+  /** Of each bucket, from its first sample to its last. */
+  spans: Span[];
+  packed: PackedLine;
 }
 
-/** When one cause slowed any GPU on show. */
-interface Throttling {
-  cause: ThrottleCause;
-  spans: Span[];
+/** A bucket that has a value. */
+interface Point extends Span {
+  /** Halfway between its first sample and its last. */
+  time: number;
+  mean: number;
+  lowest: number;
+  highest: number;
+  /** No gap and no failed reading lies between it and the point before. */
+  joinsLast: boolean;
+}
+
+/** One line's values of one metric. */
+interface Curve {
+  line: Line;
+  points: Point[];
+  /** Of the limit that is drawn with it. */
+  limits: Point[];
 }
 
 /** What a chart is of. */
@@ -96,20 +96,47 @@ interface Metric {
   omitsZero?: boolean;
 }
 
-/** One line's values of one key. */
-interface Curve {
-  line: Line;
-  key: string;
-  isLimit: boolean;
+interface ThrottleCause {
+  name: string;
+  /** Its bit in a digit of `throttled`. */
+  mask: number;
+  colour: string;
+  /** Of its shade behind the lines. */
+  opacity: number;
+}
+
+/** When one cause slowed some of a job's GPUs. */
+interface Throttling {
+  cause: ThrottleCause;
+  spans: Span[];
+}
+
+/** A finding that the charts can show. */
+interface Finding {
+  element: HTMLElement;
+  span: Span | null;
+  line: Line | null;
+  side: Side | null;
+}
+
+type ClockName = "elapsed" | "utc" | "local";
+
+/** All that the reader has chosen. The address holds it. Null is the page as it opens. */
+interface Choices {
+  zoom: Span | null;
+  /** The places of those on show among all GPUs. */
+  gpus: number[] | null;
+  side: Side | null;
+  /** Its place among the findings. */
+  finding: number | null;
+  clock: ClockName;
 }
 
 interface Chart {
-  timeline: Timeline;
+  view: View;
   metric: Metric;
-  isOfGpus: boolean;
   /** The top chart also names the phases and events. */
   isFirst: boolean;
-  /** uPlot's series and data are in this order too, after the times at position 0. */
   curves: Curve[];
   figure: HTMLElement;
   /** Holds the values under the cursor. */
