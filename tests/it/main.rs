@@ -18,6 +18,7 @@ mod compatibility;
 mod containers;
 mod disk_faults;
 mod driver_faults;
+mod ending;
 mod evidence;
 mod export;
 mod gpu_faults;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::options::Args;
 use crate::analysis::{Analysis, Answer, Check};
 use crate::cli::console::has_colour;
-use crate::render::summary::Detail;
+use crate::render::summary::{Detail, ending};
 use crate::render::{Document, check, junit, summary, text};
 use crate::supervise::Analyses;
 
@@ -28,6 +28,7 @@ pub(super) struct Conclusion {
 /// What the options ask to be said of a run.
 pub(super) struct Presentation {
     is_quiet: bool,
+    is_verbose: bool,
     has_colour: bool,
     /// With `--check`.
     criteria: Option<Check>,
@@ -44,6 +45,7 @@ impl Presentation {
         };
         Presentation {
             is_quiet: args.quiet,
+            is_verbose: args.verbose,
             has_colour: has_colour(&std::io::stderr()),
             criteria,
             wants_junit: args.gate.junit.is_some(),
@@ -67,15 +69,24 @@ impl Presentation {
             return conclusion;
         };
 
-        let mut document = Document::default();
-        if !self.is_quiet {
-            document = summary::document(&analysis, Detail::Brief);
-        }
+        let mut document = self.summary(&analysis);
         if is_the_one_asked_for && let Some(criteria) = &self.criteria {
             document.append(self.check(criteria, &analysis, &mut conclusion));
         }
         conclusion.text = text::render(&document, self.has_colour);
         conclusion
+    }
+
+    fn summary(&self, analysis: &Analysis) -> Document {
+        if self.is_quiet {
+            Document::default()
+        } else if self.is_verbose {
+            summary::document(analysis, Detail::Usual)
+        } else if ending::has_gone_well(analysis) {
+            ending::short(analysis)
+        } else {
+            summary::document(analysis, Detail::Brief)
+        }
     }
 
     fn check(
@@ -90,8 +101,11 @@ impl Presentation {
         if self.wants_junit {
             conclusion.junit = Some(junit::render(&outcome, analysis));
         }
+        if !self.is_quiet {
+            return check::after_summary(&outcome, analysis);
+        }
         // Even when quiet, exit status 75 needs its reason.
-        if self.is_quiet && conclusion.has_passed {
+        if conclusion.has_passed {
             return Document::default();
         }
         check::document(&outcome, analysis)

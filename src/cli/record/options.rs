@@ -93,6 +93,9 @@ pub(crate) struct Args {
     /// Print no summary
     #[arg(short, long)]
     pub(super) quiet: bool,
+    /// End with the full summary, also after a clean run
+    #[arg(short, long, conflicts_with = "quiet")]
+    pub(super) verbose: bool,
 
     /// Make a mark of each output line that matches; $1 is a group, as in 'tokens: (\d+)' 'tokens=$1'
     #[arg(long, num_args = 2, value_names = ["REGEX", "MARK"], allow_hyphen_values = true, requires = "command", help_heading = OWN)]
