@@ -89,7 +89,7 @@ impl Analyzer {
         ledgers.facts.unselected_gpus = outline.unselected_gpus;
         ledgers.facts.extend_views();
         let series = ledgers.series.take();
-        let charts = series.map(|series| series.into_charts(&ledgers.facts, &outline.phases));
+        let charts = series.map(|series| series.into_charts(&ledgers.facts, &outline));
         let analysis = conclude(ledgers, &outline);
         Ok(Analyzed {
             analysis,

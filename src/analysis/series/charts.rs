@@ -27,6 +27,9 @@ pub(crate) struct Charts {
     pub(super) gpus: Vec<Line>,
     pub(super) hosts: Vec<Line>,
     pub(super) phases: Vec<Band>,
+    /// With `--phase`.
+    #[serde(skip)]
+    pub(crate) selected_phase: Option<String>,
     #[serde(skip)]
     pub(crate) has_more_phases: bool,
     #[serde(skip)]

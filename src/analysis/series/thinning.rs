@@ -4,7 +4,7 @@ use super::bucket::{Bucket, GPU_METRICS, HOST_METRICS, append};
 use super::charts::{Band, Charts, Line};
 use super::focus::{self, Focus};
 use super::processes::Processes;
-use crate::align::{GpuId, GpuStep, HostId, HostStep, PhaseId, PhaseNames, Stretch};
+use crate::align::{GpuId, GpuStep, HostId, HostStep, Outline, PhaseId, Stretch};
 use crate::analysis::facts::{ByCause, Facts};
 
 /// Buckets for all lines together, and the most and least for one.
@@ -120,7 +120,7 @@ impl Series {
         }
     }
 
-    pub(crate) fn into_charts(self, facts: &Facts, names: &PhaseNames) -> Charts {
+    pub(crate) fn into_charts(self, facts: &Facts, outline: &Outline) -> Charts {
         let mut charts = Charts {
             origin_unix: facts.origin_unix(),
             is_timed: facts.runs.iter().all(|run| run.is_timed),
@@ -129,6 +129,7 @@ impl Series {
             gpus: Vec::new(),
             hosts: Vec::new(),
             phases: Vec::new(),
+            selected_phase: outline.selected_phase.clone(),
             has_more_phases: self.has_more_phases,
             has_more_processes: self.processes.is_cut,
             processes: self.processes.into_list(facts),
@@ -144,7 +145,7 @@ impl Series {
         }
         for Stay { phase, stretch } in self.phases {
             charts.phases.push(Band {
-                name: names.name(phase).to_owned(),
+                name: outline.phases.name(phase).to_owned(),
                 from_s: stretch.from,
                 to_s: stretch.to,
             });

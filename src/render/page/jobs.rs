@@ -62,7 +62,8 @@ fn name_of(analysis: &Analysis) -> String {
 
 /// A comparison, with the charts of one job of each side.
 pub(crate) fn overlay(comparison: &Comparison, repeats: &Sides<Repeat>) -> String {
-    let phase = comparison.lead().and_then(|lead| lead.phase.as_deref());
+    let deciding = comparison.lead().and_then(|lead| lead.phase.as_deref());
+    let phase = repeats.a.charts.selected_phase.as_deref().or(deciding);
     let starts = repeats.map(|repeat| repeat.charts.start_of(phase?)).both();
     let mut remarks = vec![match phase.filter(|_| starts.is_some()) {
         Some(phase) => format!("The sides are lined up where the phase {phase} first begins."),
