@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "scripts"))
@@ -60,3 +62,28 @@ def built():
 @pytest.fixture
 def lab(tmp_path):
     return Lab(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as driver:
+        flags = ["--no-sandbox", "--disable-background-networking"]
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+@pytest.fixture
+def show(lab, browser):
+    """Opens what a command writes. Any error or request fails the test."""
+    trouble = []
+
+    def open_page(command, **options):
+        lab.sh(f"gpu-record {command} -o page.html")
+        page = browser.new_page(**{"viewport": {"width": 1200, "height": 1400}} | options)
+        page.on("console", lambda message: trouble.append(message.text))
+        page.on("pageerror", trouble.append)
+        page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
+        page.goto((lab.folder / "page.html").as_uri())
+        return page
+
+    yield open_page
+    assert trouble == []

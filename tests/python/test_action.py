@@ -20,7 +20,7 @@ def test_actionlint_accepts_its_steps_and_the_documented_use(lab):
     }
     lab.sh(f"git init -q; mkdir -p .github/workflows; cp {ROOT}/action.yml .")
     (lab.folder / ".github/workflows/use.yml").write_text(yaml.safe_dump(workflow))
-    nightly = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/nightly.md").read_text(), re.S)[1]
+    nightly = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/guides/nightly.md").read_text(), re.S)[1]
     (lab.folder / ".github/workflows/nightly.yml").write_text(nightly.replace("OWNER/gpu-record@main", "./"))
     lab.sh("actionlint")
     assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])

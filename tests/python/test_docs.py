@@ -10,7 +10,7 @@ PAGES = [
     ROOT / "README.md",
     ROOT / "CONTRIBUTING.md",
     ROOT / "samples/README.md",
-    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("docs/**/*.md")),
 ]
 BLOCK = re.compile(r"^```(sh|console|python|c|sql)\n(.*?)^```$", re.M | re.S)
 BENCHMARK = "#!/bin/sh\nsleep 0.15\ngpu-record mark result.tokens_per_s=1000\n"

@@ -1,106 +1,172 @@
-"""The report, in headless Chromium."""
+"""What the report shows, in headless Chromium, against the recording's own values."""
 
 import json
-import shutil
+import re
 
 import pytest
-from playwright.sync_api import sync_playwright
+from pages import START, chart, go_to, heat, point_at, readout, sample, view, write
 
-VIEWS = "gpuRecordPlots().map((plot) => [plot.scales.x.min, plot.scales.x.max])"
 MARKUP = "</script><img src=x onerror=window.owned=1><script>window.owned=1</script>"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as driver:
-        flags = ["--no-sandbox", "--disable-background-networking"]
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+def test_every_chart_gives_the_recordings_values(lab, show):
+    page = show("report samples/h200/mixed.jsonl")
+    samples = [line for line in lab.lines("samples/h200/mixed.jsonl") if line["type"] == "sample"]
+    regular = [line for line in samples if not line.get("brief")]
+    for line in regular[5::23]:
+        time = line["elapsed_s"] - samples[0]["elapsed_s"]
+        go_to(page, f"from={time - 1}&to={time + 1}")
+        point_at(page, "SM clock", time)
+        for title, key, unit in [
+            ("SM clock", "gpu_clock_sm_mhz", 1),
+            ("Power (W)", "gpu_power_mw", 1000),
+            ("Peak power", "gpu_power_peak_mw", 1000),
+            ("SM activity", "gpu_sm_activity_pct", 1),
+            ("Tensor activity", "gpu_tensor_activity_pct", 1),
+            ("DRAM activity", "gpu_dram_activity_pct", 1),
+        ]:
+            shown = chart(page, title).locator("output b").text_content()
+            assert float(shown) == pytest.approx(line[key] / unit, abs=0.06), (time, key)
 
 
-@pytest.fixture
-def show(lab, browser):
-    """Opens what a command writes. Any error or request fails the test."""
-    trouble = []
-
-    def open_page(command, **options):
-        lab.sh(f"gpu-record {command} -o page.html")
-        page = browser.new_page(**{"viewport": {"width": 1200, "height": 1400}} | options)
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", trouble.append)
-        page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
-        page.goto((lab.folder / "page.html").as_uri())
-        return page
-
-    yield open_page
-    assert trouble == []
+def test_the_cursor_gives_one_sweep_and_nothing_where_nothing_was_read(lab, show):
+    lines = []
+    for second in range(60):
+        for gpu in range(3):
+            is_missing = (gpu == 1 and 20 < second < 40) or (gpu == 2 and second > 50)
+            if not is_missing:
+                lines.append(sample(second + gpu * 0.02, gpu, gpu_clock_sm_mhz=1000 + second))
+    write(lab, "log", lines)
+    page = show("report log")
+    for tenths in range(100, 130):
+        values = point_at(page, "SM clock", tenths / 10)[1:]
+        assert len({text.split(": ")[1] for text in values}) == 1, values
+    assert point_at(page, "SM clock", 30.3)[1:] == ["GPU 0: 1030", "GPU 1: none", "GPU 2: 1030"]
+    assert point_at(page, "SM clock", 55)[1:] == ["GPU 0: 1055", "GPU 1: 1055", "GPU 2: none"]
 
 
-def view(page):
-    """The stretch of time that all charts show."""
-    page.evaluate("new Promise(requestAnimationFrame)")
-    views = page.evaluate(VIEWS)
-    assert len(views) > 0 and all(other == views[0] for other in views)
-    return views[0]
+def test_a_slowly_read_gpu_keeps_its_value(lab, show):
+    fast = [sample(tenths / 10) for tenths in range(300)]
+    slow = [sample(second, 1, gpu_clock_sm_mhz=1000 + second) for second in range(0, 31, 3)]
+    write(lab, "log", sorted(fast + slow, key=lambda line: line["unix"]))
+    assert point_at(show("report log"), "SM clock", 13)[1:] == ["GPU 0: 1965", "GPU 1: 1012"]
 
 
-def test_charts_share_one_cursor_and_one_zoom(show):
-    page = show("report samples/overheating.jsonl")
-    whole, box = view(page), page.locator(".u-over").nth(1).bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 4, box["y"] + 30)
-    assert len({text[:8] for text in page.locator("output").all_inner_texts()}) == 1
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 30, steps=3)
-    page.mouse.up()
-    assert view(page) == pytest.approx([whole[1] / 4, whole[1] / 2], abs=0.5)
-    page.get_by_text("Reset zoom").click()
-    assert view(page) == whole
-    page.get_by_text("was slowed by heat").click()
-    assert 15 < view(page)[0] < 29
+def test_a_long_run_is_a_band_with_its_mean_and_is_whole_around_a_finding(lab, show):
+    def line(second):
+        power = {"gpu_power_mw": 400_000 if second % 2 else 600_000}
+        return sample(second, **power, **heat(30_000 <= second < 34_000))
+
+    write(lab, "log", map(line, range(60_000)))
+    page = show("report log", timezone_id="Asia/Kolkata")
+    assert "is thinned" in page.inner_text("#timeline") and "--from" in page.inner_text("#timeline")
+    go_to(page, "from=10000&to=10600")
+    time, value = point_at(page, "Power", 10_300)
+    assert re.fullmatch(r"2h51m\d\d(\.\d)?s", time)
+    assert abs(float(re.fullmatch(r"GPU 0: mean (.*) \(400 to 600\)", value)[1]) - 500) < 7
+
+    go_to(page, "from=29990&to=30010")
+    assert point_at(page, "SM clock", 29_999)[1] == "GPU 0: 1965"
+    assert point_at(page, "SM clock", 30_000) == ["8h20m", "GPU 0: 1000"]
+    assert point_at(page, "Power", 30_001)[1] == "GPU 0: 400"
+
+    assert "It starts at 2026-09-21 14:13:20 UTC" in page.inner_text("#start")
+    page.select_option("#clock", "utc")
+    assert point_at(page, "Power", 30_000)[0] == "2026-09-21 22:33:20.00 UTC"
+    page.select_option("#clock", "local")
+    assert point_at(page, "Power", 30_000)[0] == "2026-09-22 04:03:20.00 UTC+05:30"
 
 
-def test_gpus_can_be_toggled(show):
-    page = show("report samples/overheating.jsonl")
-    shown = "gpuRecordPlots()[0].series.slice(1).map((series) => series.show)"
-    page.get_by_role("button", name="GPU 1").click()
-    assert page.evaluate(shown) == [True, False, True, True]
-    page.get_by_role("button", name="GPU 3").dblclick()
-    assert page.evaluate(shown) == [False, False, False, True]
-
-
-def test_markup_from_a_recording_is_inert(lab, show):
-    text = (lab.folder / "samples/clean.jsonl").read_text()
-    for word in ["Simulated H100", "simulated", "measure", "./benchmark", "tokens"]:
-        text = text.replace(json.dumps(word), json.dumps(MARKUP))
-    (lab.folder / "run.jsonl").write_text(text)
-    page = show("report run.jsonl")
-    page.locator(".u-over").first.hover()
-    assert page.evaluate("[window.owned, document.images.length]") == [None, 0]
-    assert MARKUP in page.locator("h2").first.inner_text() and view(page)[1] > 40
-
-
-def test_a_comparison_fits_a_phone_in_the_dark(show):
-    page = show(
-        "compare samples/before.jsonl samples/after.jsonl",
-        viewport={"width": 360, "height": 700},
-        color_scheme="dark",
-    )
-    assert page.locator("#toggles button").all_inner_texts() == ["A GPU 0", "B GPU 0"]
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 22, 27)"
+def test_a_log_without_times_says_so_above_its_charts(lab, show):
+    (lab.folder / "log").write_text("index, power.draw [W]\n" + "0, 100\n" * 9)
+    page = show("report log")
+    assert "has no times" in page.locator("#timeline > p").first.inner_text()
+    assert page.locator("#clock").is_hidden()
+    assert "Settings" not in page.locator("h2").all_inner_texts()
 
 
 def test_64_gpus_keep_their_gap_and_their_peak(lab, show):
     seconds = [*range(1000), *range(1500, 2500)]
     rows = (
-        f"{1_790_000_000 + s}, {gpu}, {650 if (s, gpu) == (777, 63) else 100}\n"
-        for s in seconds
-        for gpu in range(64)
+        f"{START + s}, {gpu}, {650 if (s, gpu) == (777, 63) else 100}\n" for s in seconds for gpu in range(64)
     )
     (lab.folder / "log").write_text("timestamp, index, power.draw [W]\n" + "".join(rows))
-    last_gpu = show("report log").evaluate(
-        "gpuRecordPlots()[0].data[64].filter((value) => value !== undefined)"
-    )
-    assert 650 in last_gpu and last_gpu.count(None) == 1 and len(last_gpu) < 600
+    page = show("report log")
+    go_to(page, "from=700&to=1400")
+    assert re.fullmatch(r"Highest GPU 63: mean .* \(100 to 650\)", point_at(page, "Power", 777)[2])
+    assert point_at(page, "Power", 1250)[1:] == ["Lowest none", "Highest none"]
+
+
+def repeat(host, start, warm_up_s, measure_s, is_hot=False):
+    yield {"type": "run", "format": 1, "unix": START + start, "run_id": f"{host}{start}", "host": host}
+    for second in range(warm_up_s + measure_s + 1):
+        phase = "warm" if second < warm_up_s else "measure"
+        if second in (0, warm_up_s):
+            yield {"type": "mark", "unix": START + start + second, "phase": phase}
+        keys = {"type": "sample", "phase": phase, "gpu_temperature_c": 50 + second - warm_up_s}
+        yield sample(start + second, **keys | heat(is_hot))
+    yield {"type": "summary", "unix": START + start + second, "exit_code": 0}
+
+
+def test_a_comparison_lines_up_the_compared_phase_and_says_whose_each_thing_is(lab, show):
+    write(lab, "a/1.jsonl", repeat("x", 0, 5, 20, is_hot=True))
+    write(lab, "a/2.jsonl", repeat("x", 100, 5, 20))
+    write(lab, "a/3.jsonl", repeat("x", 200, 5, 20))
+    write(lab, "b.jsonl", repeat("x", 300, 12, 30, is_hot=True))
+    page = show("compare a b.jsonl --score duration_s --phase measure")
+    assert "Of A, repeat 2 of 3 is drawn: a/2.jsonl" in page.inner_text("#timeline")
+    assert "lower half show when B GPU 0 was throttled by:" in page.inner_text("#key")
+    assert point_at(page, "Temperature", 10) == [
+        "10.00s · A: measure · B: measure",
+        "A GPU 0: 60",
+        "B GPU 0: 90",
+    ]
+    assert point_at(page, "Temperature", 25)[1:] == ["A GPU 0: none", "B GPU 0: 90"]
+    page.get_by_role("button", name="A alone").click()
+    assert point_at(page, "Temperature", 10) == ["10.00s · A: measure", "A GPU 0: 60"]
+    assert "throttled" not in page.inner_text("#key")
+    page.get_by_role("button", name="Show in the charts").first.click()
+    assert "B GPU 0 is singled out" in page.inner_text("#key")
+
+
+def test_a_report_of_many_hosts_is_titled_with_none_of_them(lab, show):
+    for host in "xyz":
+        write(lab, f"logs/{host}.jsonl", repeat(host, 0, 5, 20, is_hot=host == "z"))
+    page = show("report logs")
+    assert page.title() == "3 runs on 3 hosts in logs: invalid"
+    assert readout(page, "SM clock")[1:] == ["GPU 0 on x", "GPU 0 on y", "GPU 0 on z"]
+
+
+def test_each_process_has_its_times_and_the_run_its_commit(lab, show):
+    def line(second):
+        strangers = [(7, "miner", 10, 20), (8, "jupyter", 15, 29)]
+        listed = [
+            {"pid": pid, "name": name, "owner": "foreign"}
+            for pid, name, a, b in strangers
+            if a <= second <= b
+        ]
+        return sample(second, gpu_processes=[{"pid": 1, "name": "train", "owner": "own"}, *listed])
+
+    run = {"type": "run", "format": 1, "env": {"GITHUB_SHA": "abc123"}}
+    write(lab, "log", [run, *map(line, range(40))])
+    page = show("report log")
+    assert page.locator("h2:text-is('Processes') + .table tbody tr").all_inner_texts() == [
+        "7\tminer\tsomebody else's\t0\t00:10\t00:20",
+        "8\tjupyter\tsomebody else's\t0\t00:15\t00:29",
+        "1\ttrain\tthe job's\t0\t00:00\t00:39",
+    ]
+    assert "commit abc123" in page.title()
+
+
+def test_markup_from_a_recording_is_inert(lab, show):
+    text = (lab.folder / "samples/clean.jsonl").read_text()
+    for word in ["Simulated H100", "simulated", "measure", "./benchmark", "benchmark", "tokens"]:
+        text = text.replace(json.dumps(word), json.dumps(MARKUP))
+    (lab.folder / "run.jsonl").write_text(text)
+    page = show("report run.jsonl")
+    assert MARKUP in point_at(page, "SM clock", 20)[0]
+    assert page.evaluate("[window.owned, document.images.length]") == [None, 0]
+    assert MARKUP in page.locator("h2").first.inner_text() and view(page)[1] > 40
 
 
 def test_a_recording_without_samples_still_makes_a_page(lab, show):
