@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import tempfile
 
 import pytest
 
@@ -17,9 +18,16 @@ events_logger = "none"
 
 
 @pytest.fixture
-def box(lab):
+def short_folder():
+    """Podman's own clean-up refuses a `runroot` of over 50 characters."""
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
+        yield folder
+
+
+@pytest.fixture
+def box(lab, short_folder):
     """A container with a tenth of a core, whose first process is on the simulated GPU."""
-    storage = f'[storage]\ndriver = "vfs"\ngraphroot = "{lab.folder}/store"\nrunroot = "{lab.folder}/run"\n'
+    storage = f'[storage]\ndriver = "vfs"\ngraphroot = "{lab.folder}/store"\nrunroot = "{short_folder}"\n'
     for variable, text in [("CONTAINERS_CONF", SETTINGS), ("CONTAINERS_STORAGE_CONF", storage)]:
         (lab.folder / variable).write_text(text)
         lab.env[variable] = str(lab.folder / variable)
@@ -47,7 +55,9 @@ def test_a_container_is_ours_if_it_is_entered_or_named(lab, box):
     lab.sh(f"{record} -- sleep 0.3")
     assert last_owner(lab) == "foreign"
 
-    until_owned = """timeout 60 sh -c 'until grep -q "owner.:.own" run.jsonl; do sleep 0.1; done'"""
+    # In a file, or it would find its own words in the `run` line.
+    (lab.folder / "until-owned").write_text('until grep -q "owner.:.own" run.jsonl; do sleep 0.1; done')
+    until_owned = "timeout 60 sh until-owned"
     lab.sh(f"{record} --own-container box -- {until_owned}")
     assert last_owner(lab) == "own"
 
