@@ -16,7 +16,7 @@ type TextGetter = for<'a> fn(&'a Sample, Place<'a>) -> Option<Cow<'a, str>>;
 pub(super) enum Getter {
     Text(TextGetter),
     Count(fn(&Sample) -> Option<u64>),
-    /// It needs all 64 bits.
+    /// Parquet has its 64 bits as a signed number, since Spark reads no unsigned one as an integer.
     Mask(fn(&Sample, Place) -> Option<u64>),
     Seconds(fn(&Sample) -> Option<f64>),
     Reading(Metric),
@@ -54,6 +54,22 @@ pub(super) fn columns() -> Vec<Column> {
         ),
     ]);
     columns
+}
+
+/// What tells a fleet's runs apart. Only Parquet stores such repeated text in little space.
+#[cfg(feature = "parquet")]
+pub(super) fn columns_of_runs() -> [Column; 3] {
+    let column = |name, getter| Column {
+        name,
+        getter: Getter::Text(getter),
+    };
+    [
+        column("commit", |_, place| text(&place.origin.commit)),
+        column("labels", |_, place| text(&place.origin.labels)),
+        column("gpu_driver_version", |_, place| {
+            text(&place.device?.gpu_driver_version)
+        }),
+    ]
 }
 
 fn text(value: &Option<impl AsRef<str>>) -> Option<Cow<'_, str>> {

@@ -12,7 +12,7 @@ use crate::align::{
     Aligner, EventStep, GapRule, GpuStep, LateMarks, RunHeading, Selection, Settings, Step,
     Stretch, Subject, Window,
 };
-use crate::format::{Device, Item, MetricSet, Record, Sample, UNMARKED_NAME};
+use crate::format::{Device, Item, MetricSet, Record, Sample, UNMARKED_NAME, variables};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -24,6 +24,8 @@ pub(crate) enum Format {
     Trace,
     /// gpu-record's own format
     Jsonl,
+    /// A line per job, to append to a history for trend and compare
+    Runs,
 }
 
 impl Format {
@@ -47,6 +49,9 @@ impl Format {
                 judgement,
             )?)),
             Format::Jsonl => Ok(Box::new(Jsonl::new(out))),
+            Format::Runs => Err(io::Error::other(
+                "a history is made of analyses, not of samples",
+            )),
         }
     }
 }
@@ -179,6 +184,12 @@ impl StepWriter<'_> {
             path: heading.path.to_owned(),
             run_id: heading.line.and_then(|line| line.run_id.clone()),
             host: heading.line.and_then(|line| line.host.clone()),
+            commit: heading
+                .line
+                .and_then(|line| variables::commit(&line.labels, &line.env).cloned()),
+            labels: heading
+                .line
+                .and_then(|line| serde_json::to_string(&line.labels).ok()),
         };
         self.sink.begin_run()
     }

@@ -10,7 +10,7 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
 
-use super::columns::{Column, Getter, columns};
+use super::columns::{Column, Getter, columns, columns_of_runs};
 use super::sink::{Place, Sink};
 use crate::format::{Kind, Sample};
 
@@ -29,7 +29,6 @@ pub(super) struct Parquet<W: Write + Send> {
 enum Storage {
     Text,
     Integer,
-    Unsigned,
     Float,
 }
 
@@ -37,8 +36,7 @@ impl Storage {
     fn of(getter: Getter) -> Storage {
         match getter {
             Getter::Text(_) => Storage::Text,
-            Getter::Count(_) => Storage::Integer,
-            Getter::Mask(_) => Storage::Unsigned,
+            Getter::Count(_) | Getter::Mask(_) => Storage::Integer,
             Getter::Seconds(_) => Storage::Float,
             Getter::Reading(metric) if metric.kind() == Kind::Decimal => Storage::Float,
             Getter::Reading(_) => Storage::Integer,
@@ -108,7 +106,7 @@ impl Buffer {
                     .typed::<ByteArrayType>()
                     .write_batch(&self.texts, present, None)?
             }
-            Storage::Integer | Storage::Unsigned => {
+            Storage::Integer => {
                 writer
                     .typed::<Int64Type>()
                     .write_batch(&self.integers, present, None)?
@@ -133,7 +131,6 @@ fn schema_text(columns: &[Column]) -> String {
         fields += &match Storage::of(*getter) {
             Storage::Text => format!("optional binary {name} (STRING);"),
             Storage::Integer => format!("optional int64 {name};"),
-            Storage::Unsigned => format!("optional int64 {name} (INTEGER(64,false));"),
             Storage::Float => format!("optional double {name};"),
         };
     }
@@ -142,7 +139,8 @@ fn schema_text(columns: &[Column]) -> String {
 
 impl<W: Write + Send> Parquet<W> {
     pub(super) fn new(out: W) -> io::Result<Self> {
-        let columns = columns();
+        let mut columns = columns();
+        columns.extend(columns_of_runs());
         let schema = parse_message_type(&schema_text(&columns)).map_err(unwrap_io)?;
         let properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(Default::default()))

@@ -11,6 +11,9 @@ pub(super) struct Origin {
     pub(super) path: String,
     pub(super) run_id: Option<String>,
     pub(super) host: Option<String>,
+    pub(super) commit: Option<String>,
+    /// As a JSON object.
+    pub(super) labels: Option<String>,
 }
 
 /// Where a line lies.

@@ -20,6 +20,7 @@ mod throttle;
 mod unit;
 pub(crate) mod variables;
 
+pub(crate) use self::records::{BENCHMARK_LABEL, JOB_TYPE};
 pub(crate) use event::{Bearing, EventKind};
 pub(crate) use fault::{Recovery, Unwatched};
 pub(crate) use group::{Group, Groups};

@@ -16,6 +16,11 @@ pub(crate) const MOST_GPUS_IN_A_RUN: usize = 1 << 14;
 pub(crate) const SCOPE: &str = "GPU and host readings cover the whole device and machine, not just \
     the command, and gauges can miss peaks between ticks.";
 
+/// The `type` of each line of a history.
+pub(crate) const JOB_TYPE: &str = "job";
+/// The label that names a run's benchmark, unless the user names another.
+pub(crate) const BENCHMARK_LABEL: &str = "benchmark";
+
 /// One line of a recording.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
