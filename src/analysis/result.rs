@@ -1,9 +1,9 @@
 //! What the analysis gives. Serialised, it is `summary --format json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::findings::{Finding, NotChecked};
 use super::stats::Repeats;
@@ -93,7 +93,8 @@ pub struct Analysis {
 }
 
 /// How the GPUs worked, over the window or a phase. Those that did next to nothing are left out.
-#[derive(Clone, Copy, Debug)]
+/// A history holds it under these names.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Pace {
     pub(crate) working_gpus: usize,
     /// The share of the time in which a kernel ran, from 0 to 1: of all, and of the busiest.
@@ -109,7 +110,7 @@ pub(crate) struct Pace {
 }
 
 /// Whether the number can be trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Verdict {
@@ -188,7 +189,7 @@ pub struct GpuSummary {
 }
 
 /// What held a GPU back under load, also where it is not known for how long.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Holdback {
     pub(crate) by_power: bool,
     pub(crate) by_heat: bool,
@@ -202,7 +203,7 @@ pub(crate) struct Holdback {
 }
 
 /// Seconds by cause. `None` where that cause could not be observed.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ThrottledTime {
     /// The power limit.
@@ -283,7 +284,7 @@ pub struct PhaseSummary {
 }
 
 /// How repeats differ.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Spread {
     /// The lowest.
@@ -297,7 +298,8 @@ pub struct Spread {
 }
 
 /// One recording of the job, with all its parts.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct RunOverview {
     /// Its first file.
@@ -363,6 +365,21 @@ impl Analysis {
 
     pub(crate) fn has_failed(&self) -> bool {
         self.was_aborted || is_failure(self.exit_code, self.signal)
+    }
+
+    /// The names of those that have one, in order.
+    pub(crate) fn hosts(&self) -> Vec<String> {
+        let names = BTreeSet::from_iter(self.runs.iter().filter_map(|run| run.host.as_ref()));
+        names.into_iter().cloned().collect()
+    }
+
+    /// For putting jobs in order. One without dates comes first.
+    pub(crate) fn began(&self) -> f64 {
+        self.origin_unix.unwrap_or(0.0)
+    }
+
+    pub(crate) fn label(&self, key: &str) -> Option<&String> {
+        self.runs.iter().find_map(|run| run.labels.get(key))
     }
 
     pub(crate) fn commit(&self) -> Option<&str> {

@@ -59,6 +59,10 @@ pub(crate) struct Thresholds {
 }
 
 impl Thresholds {
+    pub(crate) fn are_usual(&self) -> bool {
+        self.changed.is_empty()
+    }
+
     pub(super) fn set(&mut self, name: &'static str, value: f64) {
         self.changed.insert(name, value);
     }

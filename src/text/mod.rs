@@ -14,9 +14,10 @@ pub(crate) use gpu_status::or_unknown;
 pub(crate) use printable::{printable, shorten, without_ci_commands};
 pub(crate) use shell::{shell_line, shell_word};
 pub(crate) use units::{
-    bytes, duration, exact_quantity, fine, fine_in_steps, joules, measured_time, offset, percent,
-    percent_at_most, quantity, significant, watt_hours, watts,
+    bytes, day, duration, exact_quantity, fine, fine_in_steps, joules, measured_time, offset,
+    percent, percent_at_most, quantity, significant, watt_hours, watts,
 };
 pub(crate) use words::{
-    clause, count, join_known, listed, nearest_names, on_or_off, sentence, unknown_name,
+    clause, count, join_known, listed, nearest_names, on_or_off, sentence, short_commit,
+    unknown_name,
 };

@@ -140,3 +140,9 @@ pub(crate) fn exact_quantity(unit: Unit, value: f64) -> String {
         _ => quantity(unit, value),
     }
 }
+
+/// `2026-01-05`, in UTC.
+pub(crate) fn day(unix: f64) -> String {
+    let moment = jiff::Timestamp::from_second(unix as i64).unwrap_or_default();
+    moment.strftime("%Y-%m-%d").to_string()
+}

@@ -91,3 +91,10 @@ pub(crate) fn join_known(
 pub(crate) fn on_or_off(is_on: bool) -> &'static str {
     if is_on { "on" } else { "off" }
 }
+
+/// A hash as git shortens it. Any other name stays whole.
+pub(crate) fn short_commit(commit: &str) -> &str {
+    const SHOWN: usize = 10;
+    let is_hash = commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+    commit.get(..SHOWN).filter(|_| is_hash).unwrap_or(commit)
+}

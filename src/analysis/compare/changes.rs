@@ -109,6 +109,25 @@ pub(super) fn changes(sides: Sides<Runs>, rounds: Option<&Rounds>, tolerance: f6
     changes
 }
 
+/// Of the same measure as `like`, with these values for the runs.
+pub(super) fn of_values(like: &Change, values: Sides<&[f64]>, tolerance: f64) -> Option<Change> {
+    let measure = |&value: &f64| Measure {
+        id: like.id.clone(),
+        phase: like.phase.clone(),
+        value,
+        inner_spread: None,
+        resolution: 0.0,
+    };
+    let measures = values.map(|values| Vec::from_iter(values.iter().map(measure)));
+    let runs = measures.map(|measures| Vec::from_iter(measures.iter().map(Some)));
+    change(
+        measures.a.first()?,
+        runs.map(Vec::as_slice),
+        None,
+        tolerance,
+    )
+}
+
 /// `first` is the measure in the first run that has it.
 fn change(
     first: &Measure,

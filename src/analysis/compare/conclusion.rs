@@ -30,7 +30,7 @@ impl fmt::Display for Conclusion {
 
 impl Conclusion {
     /// Of several, the one with the highest stands for all.
-    pub(super) fn urgency(self, is_regression: bool) -> u8 {
+    pub(crate) fn urgency(self, is_regression: bool) -> u8 {
         match self {
             Conclusion::Same => 0,
             Conclusion::Machine => 1,
@@ -59,7 +59,7 @@ const NAMES: [(&str, FailOn); 5] = [
 ];
 
 impl FailOn {
-    pub(super) fn is_met_by(self, conclusion: Conclusion, is_regression: bool) -> bool {
+    pub(crate) fn is_met_by(self, conclusion: Conclusion, is_regression: bool) -> bool {
         match self {
             FailOn::Conclusion(named) => named == conclusion,
             FailOn::Regression => is_regression,

@@ -46,7 +46,8 @@ fn failures(sides: Sides<Runs>) -> Vec<String> {
     sentences
 }
 
-fn was_stopped(job: &Analysis) -> bool {
+/// By `timeout` or Ctrl-C.
+pub(crate) fn was_stopped(job: &Analysis) -> bool {
     job.signal
         .is_some_and(|signal| STOP_SIGNALS.contains(&signal))
         || job

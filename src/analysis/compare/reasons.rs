@@ -211,7 +211,7 @@ fn told_causes<'a>(lead: &'a Outcome) -> Vec<&'a Cause> {
     told
 }
 
-fn cause_sentences(lead: &Outcome) -> Vec<String> {
+pub(super) fn cause_sentences(lead: &Outcome) -> Vec<String> {
     let causes = told_causes(lead);
     causes.iter().map(|cause| cause.sentence.clone()).collect()
 }

@@ -1,13 +1,17 @@
 //! The one measure that matters most, and what it cost in each run.
 
-use super::changes::changes;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::changes::{Change, changes};
 use super::deciding::deciding;
 use super::meaning::{Better, Kind, Meaning};
 use super::measure_id::MeasureId;
 use super::measures::measures;
 use super::noise::Interval;
 use super::phrases::subject;
-use super::sides::Sides;
+use super::sides::{Runs, Sides};
 use super::spoiled;
 use super::terms::Compare;
 use crate::analysis::result::Analysis;
@@ -44,6 +48,31 @@ pub(crate) struct RunFigures {
     pub(crate) clock_mhz: Option<f64>,
     /// The rule by which the machine spoiled it, if it does not count.
     pub(crate) set_aside_by: Option<String>,
+}
+
+/// One of a job's own numbers, for scripts.
+#[derive(Serialize)]
+pub(crate) struct Listed {
+    name: String,
+    phase: Option<String>,
+    value: f64,
+    better: Option<Better>,
+}
+
+pub(crate) fn listed_measures(job: &Analysis) -> Vec<Listed> {
+    let mut listed = Vec::new();
+    for measure in measures(job) {
+        let meaning = measure.id.meaning();
+        if meaning.kind.is_outcome() {
+            listed.push(Listed {
+                name: measure.id.to_string(),
+                phase: measure.phase,
+                value: measure.value,
+                better: meaning.better,
+            });
+        }
+    }
+    listed
 }
 
 /// What one run spent on the score's phase.
@@ -93,21 +122,39 @@ impl RunFigures {
 impl Score {
     /// `None` if the runs have nothing that could be compared.
     pub(crate) fn of(repeats: &[Analysis], terms: &Compare) -> Option<Score> {
-        let runs = [repeats.first()?];
-        let sides = Sides {
-            a: &runs[..],
-            b: &runs[..],
-        };
+        Score::all(&[repeats.first()?], terms).into_iter().next()
+    }
+
+    /// Every measure of these runs that would decide a comparison, the one that matters most first.
+    pub(crate) fn all(runs: Runs, terms: &Compare) -> Vec<Score> {
+        let sides = Sides { a: runs, b: runs };
         let mut changes = changes(sides, None, terms.tolerance);
         terms.direct(&mut changes);
-        let change = &changes[*deciding(&changes, sides, terms).first()?];
-        Some(Score {
-            id: change.id.clone(),
-            phase: change.phase.clone(),
-            meaning: change.meaning,
-            better: change.better,
-            subject: subject(change),
-        })
+        let mut scores = Vec::new();
+        for index in deciding(&changes, sides, terms) {
+            let change = &changes[index];
+            scores.push(Score {
+                id: change.id.clone(),
+                phase: change.phase.clone(),
+                meaning: change.meaning,
+                better: change.better,
+                subject: subject(change),
+            });
+        }
+        scores
+    }
+
+    /// One job's value of each.
+    pub(crate) fn values(scores: &[Score], job: &Analysis) -> Vec<Option<f64>> {
+        let measures = measures(job);
+        let by_name =
+            BTreeMap::from_iter(measures.iter().map(|it| ((&it.id, &it.phase), it.value)));
+        let value_of = |score: &Score| by_name.get(&(&score.id, &score.phase)).copied();
+        scores.iter().map(value_of).collect()
+    }
+
+    pub(super) fn is_of(&self, change: &Change) -> bool {
+        change.id == self.id && change.phase == self.phase
     }
 
     pub(crate) fn name(&self) -> String {

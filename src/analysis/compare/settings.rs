@@ -269,6 +269,14 @@ pub(super) fn differences(sides: Sides<Runs>) -> Vec<Setting> {
     settings
 }
 
+/// The settings that can change a job's speed without showing in its clock.
+pub(crate) fn hardware_of(job: &Analysis) -> Vec<String> {
+    let matters = |row: &&Row| matches!(row.effect, Effect::Anything | Effect::HostSpeed);
+    let rows = SETTINGS.iter().filter(matters);
+    rows.map(|row| DistinctValues::of(&[job], &row.source).listed())
+        .collect()
+}
+
 pub(super) fn differs(settings: &[Setting], name: &str) -> bool {
     settings.iter().any(|setting| setting.name == name)
 }

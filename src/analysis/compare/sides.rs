@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use crate::analysis::result::Analysis;
 
 /// The repeats of one side that count. There is at least one.
-pub(super) type Runs<'a> = &'a [&'a Analysis];
+pub(crate) type Runs<'a> = &'a [&'a Analysis];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum Side {
@@ -41,7 +41,7 @@ impl fmt::Display for Side {
 }
 
 /// One thing of each side.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Sides<T> {
     pub(crate) a: T,
     pub(crate) b: T,

@@ -17,6 +17,11 @@ use crate::text::clause;
 pub(crate) enum Evidence {
     Gpu(GpuEvidence),
     Host(HostEvidence),
+    /// All that a history holds of it.
+    Kept {
+        rule: RuleId,
+        harm: Option<Harm>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +61,7 @@ impl Evidence {
         match self {
             Evidence::Gpu(evidence) => evidence.rule(),
             Evidence::Host(evidence) => evidence.rule(),
+            Evidence::Kept { rule, .. } => *rule,
         }
     }
 
@@ -89,6 +95,7 @@ impl Evidence {
         match self {
             Evidence::Gpu(GpuEvidence::SlowLink(link)) => Some(link.harm),
             Evidence::Gpu(GpuEvidence::Stranger(stranger)) => stranger.harm(),
+            Evidence::Kept { harm, .. } => *harm,
             _ => self.harm_by_clock(),
         }
     }

@@ -23,6 +23,20 @@ impl FromIterator<f64> for Repeats {
 }
 
 impl Repeats {
+    /// Its lowest and its highest value are not known.
+    pub(crate) fn from_moments(count: u64, mean: f64, squares: f64) -> Repeats {
+        Repeats {
+            count,
+            mean,
+            squares,
+            range: Range::default(),
+        }
+    }
+
+    pub(crate) fn squares(self) -> f64 {
+        self.squares
+    }
+
     pub(crate) fn add(&mut self, value: f64) {
         self.count += 1;
         let deviation = value - self.mean;
