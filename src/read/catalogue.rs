@@ -9,17 +9,21 @@ use std::path::{Path, PathBuf};
 use super::copies::without_copies;
 use super::gather::gather;
 use super::hints::Hints;
+use super::history::History;
 use super::job::Job;
 use super::piece::Piece;
+use super::recent::newest_unix;
 use super::runs::{Parts, into_runs};
 use super::source::{Meter, Source};
-use super::span::{Span, overlapping_sets};
+use super::span::{Period, Span, overlapping_sets};
 use super::survey::{check_runs, survey};
 use super::unused::Unused;
 use crate::Error;
+use crate::format::Account;
 
 pub(crate) struct Catalogue {
     files: Vec<Piece>,
+    histories: Vec<History>,
     paths: Vec<PathBuf>,
     hints: Hints,
     unused: Unused,
@@ -39,6 +43,7 @@ impl Catalogue {
         let gathered = gather(paths, hints)?;
         Ok(Catalogue {
             files: gathered.files,
+            histories: gathered.histories,
             paths: gathered.paths,
             hints: hints.clone(),
             unused: gathered.unused,
@@ -47,6 +52,15 @@ impl Catalogue {
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
         self.paths.iter().map(PathBuf::as_path)
+    }
+
+    pub(crate) fn histories(&self) -> &[History] {
+        &self.histories
+    }
+
+    /// Of the files that are not read, as far as that shows without a survey.
+    pub(crate) fn account(&self) -> Account {
+        self.unused.account()
     }
 
     pub(crate) fn hints(&self) -> &Hints {
@@ -116,18 +130,30 @@ impl Catalogue {
     pub(crate) fn repeats(&self, meter: &Meter) -> Result<Vec<Job>, Error> {
         let mut unused = self.unused.clone();
         let entries = self.entries(&mut unused, meter)?;
-        let sets = sets_side_by_side(&entries);
-        let nothing = Unused::default();
-        let mut jobs = Vec::new();
-        for (number, set) in sets.iter().enumerate() {
-            let is_last = number + 1 == sets.len();
-            jobs.push(job_of(
-                set.iter().copied(),
-                false,
-                if is_last { &unused } else { &nothing },
-            ));
+        Ok(jobs_of(&entries, &unused))
+    }
+
+    /// Likewise from the files' starts and ends alone, unless those call for a survey. It is right
+    /// if no file turns out to hold a second `run` line.
+    pub(crate) fn repeats_at_a_glance(&self) -> Option<Vec<Job>> {
+        if self.may_have_copies() {
+            return None;
         }
-        Ok(jobs)
+        let mut entries = Vec::new();
+        for parts in into_runs(self.files.clone()) {
+            let first = &parts[0];
+            let period = Period {
+                first_unix: first.first_unix()?,
+                last_unix: parts.iter().rev().find_map(newest_unix)?,
+            };
+            entries.push(Entry {
+                span: Span::between(&first.name, first.head.host.clone(), period),
+                parts,
+                is_earlier_attempt: false,
+            });
+        }
+        mark_earlier_attempts(&mut entries).ok()?;
+        Some(jobs_of(&entries, &self.unused))
     }
 
     /// Surveys the files.
@@ -145,13 +171,30 @@ impl Catalogue {
                 is_earlier_attempt: false,
             });
         }
-        check_runs(entries.len())?;
-        for index in 0..entries.len() {
-            let is_followed = entries.iter().any(|later| later.follows(&entries[index]));
-            entries[index].is_earlier_attempt = is_followed;
-        }
+        mark_earlier_attempts(&mut entries)?;
         Ok(entries)
     }
+}
+
+fn mark_earlier_attempts(entries: &mut [Entry]) -> Result<(), Error> {
+    check_runs(entries.len())?;
+    for index in 0..entries.len() {
+        let is_followed = entries.iter().any(|later| later.follows(&entries[index]));
+        entries[index].is_earlier_attempt = is_followed;
+    }
+    Ok(())
+}
+
+fn jobs_of(entries: &[Entry], unused: &Unused) -> Vec<Job> {
+    let sets = sets_side_by_side(entries);
+    let nothing = Unused::default();
+    let mut jobs = Vec::new();
+    for (number, set) in sets.iter().enumerate() {
+        let is_last = number + 1 == sets.len();
+        let unused = if is_last { unused } else { &nothing };
+        jobs.push(job_of(set.iter().copied(), false, unused));
+    }
+    jobs
 }
 
 impl Entry {
@@ -167,20 +210,25 @@ impl Entry {
     }
 }
 
-/// Benchmark by benchmark.
+/// Benchmark by benchmark. Runs of different commits are no one job either.
 fn sets_side_by_side(entries: &[Entry]) -> Vec<Vec<&Entry>> {
     let mut by_benchmark: BTreeMap<_, Vec<&Entry>> = BTreeMap::new();
     for entry in entries {
-        let benchmark = &entry.parts[0].head.benchmark;
-        by_benchmark.entry(benchmark).or_default().push(entry);
+        let head = &entry.parts[0].head;
+        by_benchmark
+            .entry((&head.benchmark, &head.commit))
+            .or_default()
+            .push(entry);
     }
     let mut sets = Vec::new();
     for runs in by_benchmark.values() {
         let spans = Vec::from_iter(runs.iter().map(|entry| entry.span.clone()));
         for set in overlapping_sets(&spans) {
-            sets.push(set.iter().map(|&index| runs[index]).collect());
+            sets.push(Vec::from_iter(set.iter().map(|&index| runs[index])));
         }
     }
+    let start = |set: &[&Entry]| set[0].parts[0].first_unix().unwrap_or(f64::MAX);
+    sets.sort_by(|a, b| start(a).total_cmp(&start(b)));
     sets
 }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::folder::{Numbered, files_in, numbered_beside};
 use super::hints::Hints;
+use super::history::History;
 use super::on_disk::{as_it_is_now, is_named_as_closed};
 use super::piece::Piece;
 use super::recent::parts_before;
@@ -18,7 +19,8 @@ use crate::Error;
 #[derive(Default)]
 pub(super) struct Gathered {
     pub(super) files: Vec<Piece>,
-    /// Of each file.
+    pub(super) histories: Vec<History>,
+    /// Of each file and history.
     pub(super) paths: Vec<PathBuf>,
     pub(super) unused: Unused,
     /// Canonical paths, so that a file that is named twice is taken once.
@@ -81,12 +83,22 @@ impl Gathered {
         }
     }
 
-    fn peek_if_new(&self, path: &Path, hints: &Hints) -> Result<Option<Piece>, Refusal> {
+    /// `None` for a history too, which is taken here.
+    fn peek_if_new(&mut self, path: &Path, hints: &Hints) -> Result<Option<Piece>, Refusal> {
         if self.seen.contains(&canonical(path)) {
             return Ok(None);
         }
         let source = Source::at(path).map_err(|error| Refusal::Io(error.to_string()))?;
-        Piece::peek(&name_of(path), source, hints).map(Some)
+        let name = name_of(path);
+        match Piece::peek(&name, source.clone(), hints) {
+            Err(Refusal::History) if hints.takes_histories => {
+                self.seen.insert(canonical(path));
+                self.paths.push(path.to_owned());
+                self.histories.push(History { name, source });
+                Ok(None)
+            }
+            peeked => peeked.map(Some),
+        }
     }
 
     fn add(&mut self, path: &Path, mut file: Piece) {
@@ -134,7 +146,7 @@ impl Gathered {
                         }
                     }
                 }
-                Err(refusal @ (Refusal::NoLog(_) | Refusal::Empty)) => {
+                Err(refusal @ (Refusal::NoLog(_) | Refusal::Empty | Refusal::History)) => {
                     self.unused.unreadable.push(Unreadable {
                         name: name.clone(),
                         is_empty: matches!(refusal, Refusal::Empty) || starts_with_zeros(path),

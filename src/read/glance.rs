@@ -25,7 +25,7 @@ pub(crate) fn glance(path: &Path) -> Glance {
     let source = Source::File(OnDisk::at(path));
     let head = match Piece::peek(&name_of(path), source, &Hints::default()) {
         Ok(piece) => piece.head,
-        Err(Refusal::Content(_) | Refusal::Columns(_)) => return Glance::Log,
+        Err(Refusal::Content(_) | Refusal::Columns(_) | Refusal::History) => return Glance::Log,
         Err(Refusal::NoLog(_) | Refusal::Empty | Refusal::Io(_)) => return Glance::Neither,
     };
     match head.run_id {

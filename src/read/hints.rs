@@ -21,6 +21,8 @@ pub(crate) struct Hints {
     pub(crate) last: Option<Duration>,
     /// Runs that differ in this label are no one job, even if they ran side by side.
     pub(crate) benchmark_label: Option<String>,
+    /// Histories of jobs are read beside recordings.
+    pub(crate) takes_histories: bool,
 }
 
 /// How to read a date like 03/04/2026.

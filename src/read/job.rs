@@ -47,6 +47,15 @@ impl Job {
         }
     }
 
+    /// Without what is to be said of files that it does not hold.
+    pub(crate) fn without_remarks(&self) -> Job {
+        let account = Account {
+            earlier_attempts: self.account.earlier_attempts.clone(),
+            ..Account::default()
+        };
+        Job::new(self.runs.clone(), self.merge, account)
+    }
+
     /// When the job's first sample was taken.
     pub(crate) fn first_unix(&self) -> Option<f64> {
         let pieces = self.runs.iter().flatten();
@@ -177,7 +186,10 @@ fn not_one_job(spans: &[Span]) -> Error {
         };
         message += &format!("\n  {}: {when}", span.file);
     }
-    message += "\nName one, use `compare`, or add --merge to take them together";
+    if spans.len() > MOST_RUNS_NAMED {
+        message += &format!("\n  and {} more", spans.len() - MOST_RUNS_NAMED);
+    }
+    message += "\nName one, use `trend` or `compare`, or add --merge to take them together";
     Error::invalid_input(message)
 }
 

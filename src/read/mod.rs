@@ -15,6 +15,7 @@ mod gather;
 mod glance;
 mod growth;
 mod hints;
+mod history;
 mod holdings;
 mod job;
 mod json;

@@ -8,7 +8,7 @@ use super::reader::Reader;
 use super::refusal::Refusal;
 use super::source::{Meter, Source, unmetered};
 use crate::Error;
-use crate::format::{Condition, Record, Run};
+use crate::format::{Condition, Record, Run, variables};
 use crate::text::shorten;
 
 #[derive(Clone)]
@@ -36,6 +36,7 @@ pub(super) struct Head {
     pub(super) attempt: Option<Attempt>,
     /// The value of the label that tells benchmarks apart.
     pub(super) benchmark: Option<String>,
+    pub(super) commit: Option<String>,
     pub(super) has_samples: bool,
     /// As [`Condition::is_incidental`].
     pub(super) is_incidental: bool,
@@ -79,6 +80,7 @@ impl Head {
         self.run_id = run.run_id.as_ref().map(bounded);
         self.host = run.host.as_ref().map(bounded);
         self.part = run.part;
+        self.commit = variables::commit(&run.labels, &run.env).map(bounded);
         if let Some(label) = &hints.benchmark_label {
             self.benchmark = run.labels.get(label).map(bounded);
         }

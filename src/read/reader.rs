@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::decode;
 use super::hints::Hints;
+use super::history::is_history;
 use super::json::batch::is_home_made;
 use super::json::layout::JsonLayout;
 use super::json::parser::JsonParser;
@@ -69,6 +70,9 @@ impl Reader {
         if let Some(layout) = JsonLayout::of(text.head()) {
             if layout == JsonLayout::Free {
                 text = Peeked::new(layout.one_per_line(text.into_stream()), HEAD_BYTES);
+            }
+            if is_history(text.head()) {
+                return Err(Refusal::History);
             }
             is_json = !is_home_made(text.head());
         }

@@ -9,6 +9,8 @@ pub(super) enum Refusal {
     NoLog(String),
     /// It holds nothing, or only blanks.
     Empty,
+    /// It has a line for each job, and no samples.
+    History,
     /// It is damaged, ambiguous, too new or past a limit.
     Content(String),
     /// `--columns` is malformed, or does not fit the file.
@@ -18,6 +20,8 @@ pub(super) enum Refusal {
 }
 
 const EMPTY: &str = "the file is empty";
+const HISTORY: &str =
+    "it is a history of jobs, without their samples. `trend` and `compare` read it";
 
 impl Refusal {
     /// A file that only happens to hold readings must not keep its folder from being read.
@@ -35,6 +39,7 @@ impl Refusal {
             | Refusal::Columns(reason)
             | Refusal::Io(reason) => reason,
             Refusal::Empty => EMPTY.to_owned(),
+            Refusal::History => HISTORY.to_owned(),
         }
     }
 
@@ -42,6 +47,7 @@ impl Refusal {
         let error = match self {
             Refusal::NoLog(reason) | Refusal::Content(reason) => Error::invalid_data(reason),
             Refusal::Empty => Error::invalid_data(EMPTY),
+            Refusal::History => Error::invalid_data(HISTORY),
             Refusal::Columns(reason) => Error::invalid_input(reason),
             Refusal::Io(reason) => Error::io(reason),
         };

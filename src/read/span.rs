@@ -40,6 +40,17 @@ impl Span {
         }
     }
 
+    /// Of a run whose samples lie between these two times.
+    pub(super) fn between(file: &str, host: Option<String>, period: Period) -> Span {
+        Span {
+            file: file.to_owned(),
+            host,
+            began_unix: None,
+            has_samples: true,
+            period: Some(period),
+        }
+    }
+
     /// Takes in one of the run's records.
     pub(super) fn include(&mut self, record: &Record) {
         match record {
