@@ -9,12 +9,14 @@
 //! 4. `collect` follows each run, and feeds the facts, the rules and `series`.
 //! 5. `conclude` makes the [`Analysis`]; `analyzer` ties the layers together.
 //! 6. `check` and `compare` work on finished analyses.
+//! 7. `digest` keeps what `compare` needs of one, and `trend` compares along a history of them.
 
 mod analyzer;
 pub(crate) mod check;
 mod collect;
 pub(crate) mod compare;
 mod conclude;
+pub(crate) mod digest;
 mod facts;
 mod findings;
 
@@ -23,6 +25,7 @@ pub(crate) mod rules;
 pub(crate) mod series;
 mod stats;
 pub(crate) mod thresholds;
+pub(crate) mod trend;
 pub(crate) mod tuning;
 pub(crate) mod watch;
 
