@@ -31,7 +31,7 @@ Examples:
   gpu-record compare before.jsonl after.jsonl -o both.html"
 )]
 pub(super) struct Args {
-    /// The baseline: a file, or a folder of repeats
+    /// The baseline: a file, a folder of repeats, or a history
     a: PathBuf,
     /// What is compared with it
     b: PathBuf,
@@ -77,6 +77,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
 fn read_side(args: &Args, path: &Path, results: Option<&PathBuf>) -> Result<Repeats> {
     let hints = Hints {
         benchmark_label: args.by.clone(),
+        takes_histories: results.is_none(),
         ..args.input.hints()
     };
     let files = Catalogue::open(&[path.to_owned()], &hints)?;
@@ -133,7 +134,7 @@ fn compare_one(
 
 fn write_page(path: &Path, comparison: &Comparison, sides: &Sides<Repeats>) -> Result<()> {
     let Some(repeats) = sides.map(drawn_repeat).both() else {
-        return Ok(());
+        bail!("a history has no samples to draw. Leave out --output, or name recordings");
     };
     clean_up_on_interrupt();
     write_text(path, &page::overlay(comparison, &repeats))
@@ -169,7 +170,7 @@ fn compare_each(
 fn by_label(jobs: Vec<Analysis>, label: &str) -> Result<Benchmarks> {
     let mut benchmarks = Benchmarks::new();
     for job in jobs {
-        let Some(name) = job.runs.iter().find_map(|run| run.labels.get(label)) else {
+        let Some(name) = job.label(label) else {
             bail!(
                 "{} has no label `{label}`. Record each benchmark with --label {label}=NAME",
                 job.path

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 const NEEDS_LINUX: &str = "needs Linux. On this system, gpu-record reads what was recorded there: \
-    try summary, check, compare, report or export";
+    try summary, check, compare, trend, report or export";
 
 /// Takes any arguments, so that the answer is about Linux and not about them.
 #[derive(clap::Args)]

@@ -11,6 +11,7 @@ use super::console::complain;
 use super::destination::{
     FillError, check_output, clean_up_on_interrupt, is_standard_stream, write_file,
 };
+use super::history;
 use super::input::{FILES_HELP, InputArgs};
 use super::progress::Progress;
 use super::results;
@@ -25,13 +26,14 @@ use crate::text::count;
 
 const MOST_REMARKS: usize = 20;
 
-/// Convert to CSV, Parquet, a Perfetto trace or JSONL
+/// Convert to CSV, Parquet, a Perfetto trace, JSONL, or a line of a history
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   gpu-record export run.jsonl --format csv -o run.csv
   gpu-record export runs/ --merge --format parquet -o fleet.parquet
   gpu-record export run.jsonl -o run.trace.json
-  gpu-record export old-nvidia-smi.csv --format jsonl --samples-only")]
+  gpu-record export old-nvidia-smi.csv --format jsonl --samples-only
+  gpu-record export tonight.jsonl --format runs >> history.jsonl")]
 pub(super) struct Args {
     #[arg(required = true, value_name = "FILE", help = FILES_HELP)]
     files: Vec<PathBuf>,
@@ -70,9 +72,12 @@ impl Args {
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let format = args
         .format()
-        .context("say what to write, with --format csv, parquet, trace or jsonl")?;
+        .context("say what to write, with --format csv, parquet, trace, jsonl or runs")?;
     if format == Format::Parquet && is_standard_stream(&args.output) && io::stdout().is_terminal() {
         bail!("Parquet is not for a terminal. Name a file with --output");
+    }
+    if format == Format::Runs {
+        return history::export(&args.files, &args.output, &args.input);
     }
     let files = args.input.open(&args.files)?;
     let query = args.input.query()?;

@@ -16,6 +16,7 @@ mod elsewhere;
 mod exit;
 mod export;
 mod generate;
+mod history;
 mod input;
 #[cfg(target_os = "linux")]
 mod look;
@@ -33,6 +34,7 @@ mod sources;
 mod status;
 mod summary;
 mod terms;
+mod trend;
 mod usage;
 mod values;
 mod view;
@@ -78,6 +80,7 @@ enum Action {
     Check(check::Args),
     Compare(compare::Args),
     Bench(bench::Args),
+    Trend(trend::Args),
     Report(report::Args),
     Export(export::Args),
     Generate(generate::Args),
@@ -118,6 +121,7 @@ fn run(action: &Action) -> anyhow::Result<ExitCode> {
         Action::Check(args) => check::run(args),
         Action::Compare(args) => compare::run(args),
         Action::Bench(args) => bench::run(args),
+        Action::Trend(args) => trend::run(args),
         Action::Report(args) => report::run(args),
         Action::Export(args) => export::run(args),
         Action::Generate(args) => generate::run(args, Cli::command()),

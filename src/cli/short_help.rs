@@ -5,7 +5,7 @@ use clap::{Arg, Command};
 /// The options that most users need, of a recording and of any subcommand that has them.
 const MAIN_OPTIONS: &[&str] = &[
     "interval", "output", "parse", "check", "phase", "quiet", "verbose", "format", "fail_on",
-    "require", "last", "score", "runs",
+    "require", "last", "score", "runs", "by",
 ];
 /// Up to this many options are all shown.
 const FEW_OPTIONS: usize = 8;

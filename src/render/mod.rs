@@ -18,5 +18,6 @@ pub(crate) mod status;
 pub(crate) mod summary;
 mod table;
 pub(crate) mod text;
+pub(crate) mod trend;
 
 pub(crate) use document::Document;

@@ -23,6 +23,7 @@ const MAY_IMPORT: &[(&str, &[&str])] = &[
     ("bench", &["format", "analysis"]),
     ("render", &["format", "text", "align", "analysis", "bench"]),
     ("export", &["format", "text", "align"]),
+    ("offline", &["format", "read", "align", "analysis"]),
     (
         "cli",
         &[

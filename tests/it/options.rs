@@ -89,7 +89,7 @@ fn help_is_at_hand() {
     lab.run("summary").exits(2);
     for subcommand in [
         "", "status", "devices", "mark", "summary", "check", "compare", "bench", "report",
-        "export", "generate",
+        "export", "generate", "trend",
     ] {
         lab.run(&format!("{subcommand} --help"))
             .exits(0)

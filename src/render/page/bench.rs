@@ -49,6 +49,7 @@ fn runs_plot(report: &Report, score: &Score) -> Plot {
                 from: end(-1.0),
                 to: end(1.0),
                 tone: Tone::Plain,
+                label: None,
             });
         }
     }

@@ -1,6 +1,5 @@
 //! The pages of one job, and of two that are compared.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::timeline::{self, Drawn};
@@ -48,7 +47,7 @@ fn name_of(analysis: &Analysis) -> String {
         return analysis.path.clone();
     }
     let mut name = count(analysis.runs.len() as u64, "run");
-    let hosts = BTreeSet::from_iter(analysis.runs.iter().filter_map(|run| run.host.as_ref()));
+    let hosts = analysis.hosts();
     if hosts.len() > 1 {
         name += &format!(" on {} hosts", hosts.len());
     }

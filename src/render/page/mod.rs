@@ -5,12 +5,13 @@ mod bench;
 mod frame;
 mod html;
 mod jobs;
-#[cfg(target_os = "linux")]
 mod plot;
 mod processes;
 mod script;
 mod timeline;
+mod trend;
 
 #[cfg(target_os = "linux")]
 pub(crate) use self::bench::bench;
 pub(crate) use self::jobs::{Repeat, overlay, report};
+pub(crate) use self::trend::trend;

@@ -48,6 +48,8 @@ pub(super) struct Stroke {
     pub(super) from: Point,
     pub(super) to: Point,
     pub(super) tone: Tone,
+    /// Shown at its end.
+    pub(super) label: Option<String>,
 }
 
 impl Axis {
@@ -77,6 +79,7 @@ impl Plot {
         let mut shapes = self.grid();
         for stroke in &self.strokes {
             let [(x1, y1), (x2, y2)] = [stroke.from, stroke.to].map(|end| self.place(end));
+            shapes += &self.label(stroke.label.as_deref(), stroke.to);
             let class = stroke.tone.class();
             shapes += &format!(
                 r#"<line class="stroke {class}" x1="{x1}" y1="{y1}" x2="{x2}" y2="{y2}"/>"#
@@ -84,7 +87,7 @@ impl Plot {
         }
         let mut dots = String::new();
         for dot in &self.dots {
-            shapes += &self.label(dot);
+            shapes += &self.label(dot.label.as_deref(), dot.at);
             dots += &self.dot(dot);
         }
         format!(
@@ -122,12 +125,12 @@ impl Plot {
     }
 
     /// On the side that has more room.
-    fn label(&self, dot: &Dot) -> String {
-        let Some(label) = &dot.label else {
+    fn label(&self, label: Option<&str>, at: Point) -> String {
+        let Some(label) = label else {
             return String::new();
         };
-        let (x, y) = self.place(dot.at);
-        let (gap, anchor) = if self.x.percent(dot.at.x) < 50.0 {
+        let (x, y) = self.place(at);
+        let (gap, anchor) = if self.x.percent(at.x) < 50.0 {
             (LABEL_GAP_PX, "start")
         } else {
             (-LABEL_GAP_PX, "end")
