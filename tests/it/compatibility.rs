@@ -92,7 +92,7 @@ fn surface() -> BTreeSet<String> {
     );
     for command in [
         "", "status", "devices", "mark", "summary", "check", "compare", "bench", "report",
-        "export", "generate",
+        "export", "generate", "trend",
     ] {
         let help = lab.run(&format!("{command} --help")).exits(0).out;
         let definitions = help
@@ -111,6 +111,7 @@ fn surface() -> BTreeSet<String> {
     for (name, arguments) in [
         ("summary", &file[..]),
         ("compare", &format!("{file} {rotated}")),
+        ("trend", &fixture("format-1/history.jsonl")),
         ("status", "--sysfs sys"),
         ("devices", "--sysfs sys"),
     ] {

@@ -1,8 +1,11 @@
 """Other programs read what we write, and we read what they have rewritten."""
 
+import json
+import re
 import xml.etree.ElementTree as xml
 
 import duckdb
+import pages
 import pandas
 import pytest
 from conftest import ROOT
@@ -34,7 +37,7 @@ def test_parquet_is_typed_compressed_and_spans_row_groups(lab):
     path = lab.folder / "out.parquet"
     figures = "count(*), sum(gpu_power_mw), max(gpu_throttle_reasons), typeof(max(gpu_power_mw))"
     query = f"SELECT {figures} FROM '{path}'"
-    assert duckdb.sql(query).fetchall() == [(70_000, 7_000_000_000, 2**63 + 4, "BIGINT")]
+    assert duckdb.sql(query).fetchall() == [(70_000, 7_000_000_000, 4 - 2**63, "BIGINT")]
     assert duckdb.sql(f"SELECT DISTINCT compression FROM parquet_metadata('{path}')").fetchall() == [
         ("ZSTD",)
     ]
@@ -58,3 +61,33 @@ def test_junit_is_well_formed(lab):
     assert {"thermal", "gpu_power_mw.max<1"} <= {
         case.get("name") for case in cases.findall(".//testcase[failure]")
     }
+
+
+def documented(language, word):
+    blocks = re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / "docs/exports.md").read_text(), re.M | re.S)
+    return next(block for block in blocks if word in block)
+
+
+def test_spark_reads_a_fleets_labels_driver_and_mask(lab):
+    lab.sh("gpu-record export samples/clean.jsonl samples/overheating.jsonl --merge -o fleet.parquet")
+    hot = [line for line in lab.lines("samples/overheating.jsonl") if line.get("gpu_throttle_reasons") == 32]
+    local = "SPARK_LOCAL_IP=127.0.0.1 PYSPARK_SUBMIT_ARGS='--conf spark.ui.enabled=false pyspark-shell'"
+    table = lab.python(documented("py", "pyspark"), local).replace(" ", "")
+    assert f"|simulated|3|580.95.05|simulated|{len(hot)}|" in table
+
+
+def test_parquet_has_the_commit_and_all_64_bits_of_a_mask(lab):
+    run = {"type": "run", "format": 1, "labels": {"commit": "abc", "model": "m"}}
+    pages.write(lab, "log", [run, pages.sample(0, gpu_throttle_reasons=2**63 + 4)])
+    lab.sh("gpu-record export log -o out.parquet")
+    columns = "commit, labels->>'model', typeof(gpu_throttle_reasons), gpu_throttle_reasons"
+    rows = duckdb.sql(f"SELECT {columns} FROM '{lab.folder}/out.parquet'").fetchall()
+    assert rows == [("abc", "m", "BIGINT", 4 - 2**63)]
+
+
+def test_the_recipes_for_trackers_give_the_summarys_number(lab):
+    lab.sh(documented("sh", "bencher.json"))
+    rate = lab.summary("samples/clean.jsonl")["phases"][-1]["counts_per_s"]["tokens"]
+    bencher, action = (json.loads(lab.sh(f"cat {name}.json")) for name in ["bencher", "bigger-is-better"])
+    assert bencher["benchmark/measure"]["tokens_per_s"] == {"value": rate}
+    assert action == [{"name": "measure tokens_per_s", "unit": "tokens_per_s", "value": rate}]

@@ -92,3 +92,24 @@ def test_a_bench_draws_each_run_and_a_sweep_its_score_against_its_energy(lab, br
     about = page.locator(".about:visible").inner_text()
     assert about.startswith(f"300W: {variants[0]['score']:g} for ")
     assert clipped(page) == []
+
+
+def test_a_trend_colours_runs_marks_steps_and_names_commit_and_host(lab, show):
+    lab.sh('sed \'5s/"verdict":"clean"/"verdict":"unknown"/\' samples/history.jsonl > history')
+    page = show("trend history --score tokens_per_s", **PHONE)
+    assert page.locator("h1").inner_text() == "Trend: regression"
+    assert page.locator("svg .label").all_text_contents() == ["machine", "code"]
+    dots = page.locator(".dot").all()
+    colours = [dot.evaluate("(dot) => getComputedStyle(dot).borderColor") for dot in dots]
+    assert len(dots) == 34 and colours.count(colours[0]) == 33 and colours[4] != colours[0]
+    step = page.locator(".stroke.bad").bounding_box()["x"]
+    assert dots[29].bounding_box()["x"] < step < dots[30].bounding_box()["x"] + 5
+    assert clipped(page) == []
+
+    page.set_viewport_size({"width": 1200, "height": 900})
+    dots[30].hover()
+    job = lab.lines("history")[30]
+    assert (
+        f"at commit {job['commit']} on {job['hosts'][0]}, clean"
+        in page.locator(".about:visible").inner_text()
+    )
