@@ -55,14 +55,18 @@ def nvitop_collector(ticks: str, path: str) -> None:
         log.write(json.dumps(collector.collect()) + "\n")
 
 
-def duckdb_summary(path: str) -> None:
+def duckdb_summary(path: str, groups: str = "gpu_index") -> None:
     """Seven columns, which it is told the types of."""
     import duckdb
 
     types = ", ".join(f"{column}: 'BIGINT'" for column in ["gpu_index", *COLUMNS])
     figures = ", ".join(f"min({column}), avg({column}), max({column})" for column in COLUMNS)
     source = f"read_json(?, format = 'newline_delimited', columns = {{{types}}})"
-    print(duckdb.execute(f"SELECT gpu_index, {figures} FROM {source} GROUP BY 1", [path]).fetchall())
+    print(duckdb.execute(f"SELECT {groups}, {figures} FROM {source} GROUP BY ALL", [path]).fetchall())
+
+
+def duckdb_by_file(pattern: str) -> None:
+    duckdb_summary(pattern, "filename, gpu_index")
 
 
 def pandas_summary(path: str) -> None:
