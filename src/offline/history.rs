@@ -151,7 +151,7 @@ impl Query {
         let mut damage = Vec::new();
         for history in files.histories() {
             let name = &history.name;
-            history.read(meter, &mut |number, line| {
+            history.read(meter, |number, line| {
                 match Digest::from_line(line) {
                     Ok(digest) => {
                         self.check_fits(&digest)

@@ -44,7 +44,7 @@ impl History {
     pub(crate) fn read(
         &self,
         meter: &Meter,
-        take: &mut dyn FnMut(u64, &[u8]) -> Result<(), Error>,
+        mut take: impl FnMut(u64, &[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let named = |refusal: Refusal| refusal.in_file(&self.name);
         let bytes = self
