@@ -60,15 +60,7 @@ impl Query {
         is_glance: bool,
         meter: &Meter,
     ) -> Result<Option<Digests>, Error> {
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.min(MOST_THREADS))
-            .build();
-        let pool = pool.map_err(|error| Error::io(format!("cannot start threads: {error}")))?;
-        let read_one = |job| self.digest(job, is_glance, meter);
-        let all: Vec<Result<Read, Error>> =
-            pool.install(|| jobs.par_iter().map(read_one).collect());
-
+        let all = for_each_job(jobs, |job| self.digest(job, is_glance, meter))?;
         let mut digests = Digests {
             jobs: Vec::new(),
             account: jobs
@@ -203,6 +195,19 @@ impl Query {
             "a job in it was exported {exported}. Read it that way too, or export the recordings again {asked}"
         )))
     }
+}
+
+/// Side by side. A lone job is read here, so that its parser takes the other cores.
+fn for_each_job<T: Send>(jobs: &[Job], read: impl Fn(&Job) -> T + Sync) -> Result<Vec<T>, Error> {
+    if let [job] = jobs {
+        return Ok(vec![read(job)]);
+    }
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(cores.min(MOST_THREADS))
+        .build()
+        .map_err(|error| Error::io(format!("cannot start threads: {error}")))?;
+    Ok(pool.install(|| jobs.par_iter().map(&read).collect()))
 }
 
 fn changed() -> Error {

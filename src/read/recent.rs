@@ -12,8 +12,8 @@ use super::reader::Reader;
 use super::source::{Source, name_of, unmetered};
 use crate::format::Record;
 
-/// Holds some ticks of the largest host.
-const TAIL_BYTES: u64 = 256 << 10;
+/// Holds the last few samples. If it holds none, the whole file is read.
+const TAIL_BYTES: u64 = 64 << 10;
 
 /// A sample before the window shows that nothing of it is missing.
 const MARGIN_S: f64 = 1.0;

@@ -38,10 +38,11 @@ pub(super) struct ParserThreads {
 }
 
 impl ParserThreads {
-    /// `None` on a single core, or if no thread can be started.
+    /// `None` on a single core, where files are already read side by side, or if no thread can be
+    /// started.
     pub(super) fn start(chunks: &SharedChunks) -> Option<ParserThreads> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        if cores == 1 {
+        if cores == 1 || rayon::current_thread_index().is_some() {
             return None;
         }
         let threads = cores.min(MOST_THREADS);

@@ -80,11 +80,11 @@ pub(in crate::read::log) fn recognise(
 pub(in crate::read) fn note_on_other_keys(head: &[u8]) -> Option<String> {
     let first_line = head.split(|&byte| byte == b'\n').next()?;
     let values = values_of(&String::from_utf8_lossy(first_line)).ok()??;
+    if values.iter().any(|(key, _)| key == "type") {
+        return None;
+    }
     let mut others = Vec::new();
     for (key, value) in values {
-        if key == "type" {
-            return None;
-        }
         let is_ours = ["gpu_index", "gpu_throttle_reasons"].contains(&key.as_str());
         if is_ours || Metric::from_key(&key).is_some() {
             continue;
