@@ -11,12 +11,11 @@ use super::input::{InputArgs, answer};
 use super::progress::Progress;
 use crate::analysis::digest::Digest;
 use crate::files::results::Written;
-use crate::format::BENCHMARK_LABEL;
 use crate::read::{Catalogue, Hints};
 
 pub(super) fn export(paths: &[PathBuf], output: &Path, input: &InputArgs) -> Result<ExitCode> {
     let hints = Hints {
-        benchmark_label: Some(BENCHMARK_LABEL.to_owned()),
+        tells_commands_apart: true,
         ..input.hints()
     };
     let files = Catalogue::open(paths, &hints)?;

@@ -103,6 +103,7 @@ impl InputArgs {
             rows_per_sweep: self.rows_per_sweep,
             last: self.last,
             benchmark_label: None,
+            tells_commands_apart: false,
             takes_histories: false,
         }
     }

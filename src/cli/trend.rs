@@ -14,7 +14,6 @@ use super::terms::TermArgs;
 use crate::analysis::digest::Digest;
 use crate::analysis::trend::Trend;
 use crate::files::results::Written;
-use crate::format::BENCHMARK_LABEL;
 use crate::read::{Catalogue, Hints};
 use crate::render::{page, trend};
 use crate::text::sentence;
@@ -69,7 +68,8 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
 
 fn read(args: &Args) -> Result<Trend> {
     let hints = Hints {
-        benchmark_label: Some(args.by.as_deref().unwrap_or(BENCHMARK_LABEL).to_owned()),
+        benchmark_label: args.by.clone(),
+        tells_commands_apart: true,
         takes_histories: true,
         ..args.input.hints()
     };
@@ -83,6 +83,11 @@ fn read(args: &Args) -> Result<Trend> {
     let mut jobs = Vec::from_iter(digests.jobs.into_iter().map(Digest::into_analysis));
     let mut missing = digests.account.doubts;
     missing.extend(query.add_histories(&mut jobs, &files, &progress.meter)?);
+    if jobs.is_empty()
+        && let Some(reason) = missing.first()
+    {
+        bail!("there is no run to go by: {reason}");
+    }
 
     let mut trend = Trend::of(&jobs, args.by.as_deref(), &args.terms.terms(), missing)?;
     trend

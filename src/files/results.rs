@@ -45,6 +45,7 @@ pub(crate) fn check_replaceable(
     let what = match glance(path) {
         Glance::Recording { .. } => "a recording",
         Glance::Log => "a log of readings",
+        Glance::History => "a history (add to it with >>)",
         Glance::Neither if is_read_with(path, hints) => "a log of readings",
         Glance::Neither if STARTS_OF_ARCHIVES.iter().any(is_start) => "an archive",
         Glance::Neither => return Ok(()),

@@ -3,6 +3,7 @@
 pub(crate) mod event;
 mod fault;
 mod group;
+mod invocation;
 pub(crate) mod line;
 
 mod metric;
@@ -20,17 +21,19 @@ mod throttle;
 mod unit;
 pub(crate) mod variables;
 
-pub(crate) use self::records::{BENCHMARK_LABEL, JOB_TYPE};
 pub(crate) use event::{Bearing, EventKind};
 pub(crate) use fault::{Recovery, Unwatched};
 pub(crate) use group::{Group, Groups};
+pub(crate) use invocation::{BENCHMARK_LABEL, Invocation};
 pub use metric::Metric;
 pub(crate) use metric::{Kind, Scope};
 pub(crate) use metric_set::MetricSet;
 pub use pressure::MemoryPressure;
 pub(crate) use readings::Readings;
 pub use records::{Device, Event, HostInfo, Mark, Record, Run, RunSummary};
-pub(crate) use records::{FORMAT, MEASURED_PHASE, MOST_GPUS_IN_A_RUN, SCOPE, UNMARKED_NAME};
+pub(crate) use records::{
+    FORMAT, JOB_TYPE, MEASURED_PHASE, MOST_GPUS_IN_A_RUN, SCOPE, UNMARKED_NAME,
+};
 pub(crate) use sample::List;
 pub use sample::{GpuProcess, MigInstance, Owner, ProcessKind, Sample};
 pub(crate) use selector::GpuSelector;

@@ -18,8 +18,6 @@ pub(crate) const SCOPE: &str = "GPU and host readings cover the whole device and
 
 /// The `type` of each line of a history.
 pub(crate) const JOB_TYPE: &str = "job";
-/// The label that names a run's benchmark, unless the user names another.
-pub(crate) const BENCHMARK_LABEL: &str = "benchmark";
 
 /// One line of a recording.
 #[derive(Clone, Debug)]

@@ -27,8 +27,10 @@ pub(crate) struct Digests {
 /// What became of one job.
 enum Read {
     Whole(Digest),
-    /// It never reached the chosen phase, as the error says.
+    /// It ended well but lacks the chosen phase, as the error says.
     WithoutPhase(Digest, Error),
+    /// It failed, or its recording ends, before the chosen phase.
+    BrokenOff(Digest),
     /// It did not finish, and was run again.
     Superseded(String),
     NeedsSurvey,
@@ -68,13 +70,18 @@ impl Query {
                 .map(|job| job.account.clone())
                 .unwrap_or_default(),
         };
-        let mut lacks_of_phase = Vec::new();
+        let mut lack_of_phase = None;
+        let mut has_phase = false;
         for read in all {
             match read? {
-                Read::Whole(digest) => digests.jobs.push(digest),
+                Read::Whole(digest) => {
+                    digests.jobs.push(digest);
+                    has_phase = true;
+                }
+                Read::BrokenOff(digest) => digests.jobs.push(digest),
                 Read::WithoutPhase(digest, error) => {
                     digests.jobs.push(digest);
-                    lacks_of_phase.push(error);
+                    lack_of_phase = Some(error);
                 }
                 Read::Superseded(name) => digests.account.notes.push(format!(
                     "{name} is left out: it did not finish, and its job was run again"
@@ -83,9 +90,7 @@ impl Query {
             }
         }
         // Then the name is more likely misspelt.
-        if lacks_of_phase.len() == digests.jobs.len()
-            && let Some(error) = lacks_of_phase.pop()
-        {
+        if !has_phase && let Some(error) = lack_of_phase {
             return Err(error);
         }
         Ok(Some(digests))
@@ -109,11 +114,16 @@ impl Query {
         let Some(mut analysis) = whole.analysis_alone(job, is_glance, meter)? else {
             return Ok(Read::NeedsSurvey);
         };
+        let has_broken_off = analysis.has_failed() || !analysis.complete;
         analysis.is_window_whole = false;
         analysis.duration_s = None;
         analysis.energy_j = None;
         analysis.phases.clear();
-        Ok(Read::WithoutPhase(Digest::of(&analysis, phase), error))
+        let digest = Digest::of(&analysis, phase);
+        if has_broken_off {
+            return Ok(Read::BrokenOff(digest));
+        }
+        Ok(Read::WithoutPhase(digest, error))
     }
 
     /// What is said of the folder's other files is no part of this job's verdict.

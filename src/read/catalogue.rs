@@ -216,7 +216,7 @@ fn sets_side_by_side(entries: &[Entry]) -> Vec<Vec<&Entry>> {
     for entry in entries {
         let head = &entry.parts[0].head;
         by_benchmark
-            .entry((&head.benchmark, &head.commit))
+            .entry((&head.benchmark, head.invocation, &head.commit))
             .or_default()
             .push(entry);
     }

@@ -14,6 +14,8 @@ pub(crate) enum Glance {
     Recording { run_id: String, part: u64 },
     /// Readings without a run's id, even if they are ambiguous or past a limit.
     Log,
+    /// Of jobs, from `export --format runs`.
+    History,
     /// Also if it is missing, is no plain file, or cannot be opened.
     Neither,
 }
@@ -25,7 +27,8 @@ pub(crate) fn glance(path: &Path) -> Glance {
     let source = Source::File(OnDisk::at(path));
     let head = match Piece::peek(&name_of(path), source, &Hints::default()) {
         Ok(piece) => piece.head,
-        Err(Refusal::Content(_) | Refusal::Columns(_) | Refusal::History) => return Glance::Log,
+        Err(Refusal::Content(_) | Refusal::Columns(_)) => return Glance::Log,
+        Err(Refusal::History) => return Glance::History,
         Err(Refusal::NoLog(_) | Refusal::Empty | Refusal::Io(_)) => return Glance::Neither,
     };
     match head.run_id {

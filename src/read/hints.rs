@@ -21,6 +21,8 @@ pub(crate) struct Hints {
     pub(crate) last: Option<Duration>,
     /// Runs that differ in this label are no one job, even if they ran side by side.
     pub(crate) benchmark_label: Option<String>,
+    /// Nor are runs whose commands or other labels differ.
+    pub(crate) tells_commands_apart: bool,
     /// Histories of jobs are read beside recordings.
     pub(crate) takes_histories: bool,
 }

@@ -33,9 +33,10 @@ pub(super) fn is_history(head: &[u8]) -> bool {
         .split(|&byte| byte == b'\n')
         .take(LINES_SEARCHED);
     lines.any(|line| {
-        let has_runs = memchr::memmem::find(line, b"\"runs\"").is_some();
+        let has_verdict = memchr::memmem::find(line, b"\"verdict\"").is_some();
         let is_job = serde_json::from_slice(line).is_ok_and(|it: Typed| it.r#type == JOB_TYPE);
-        (is_job && has_runs) || (line.starts_with(start.as_bytes()) && line.len() >= HEAD_BYTES / 2)
+        (is_job && has_verdict)
+            || (line.starts_with(start.as_bytes()) && line.len() >= HEAD_BYTES / 2)
     })
 }
 

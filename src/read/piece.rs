@@ -1,5 +1,7 @@
 //! One part of one run, or one log: a file, or the lines of a file that holds several.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use super::attempt::Attempt;
 use super::hints::Hints;
 use super::limits::LONGEST_NAME;
@@ -8,7 +10,7 @@ use super::reader::Reader;
 use super::refusal::Refusal;
 use super::source::{Meter, Source, unmetered};
 use crate::Error;
-use crate::format::{Condition, Record, Run, variables};
+use crate::format::{Condition, Invocation, Record, Run, variables};
 use crate::text::shorten;
 
 #[derive(Clone)]
@@ -36,6 +38,8 @@ pub(super) struct Head {
     pub(super) attempt: Option<Attempt>,
     /// The value of the label that tells benchmarks apart.
     pub(super) benchmark: Option<String>,
+    /// A hash of its command and labels, if those tell jobs apart.
+    pub(super) invocation: Option<u64>,
     pub(super) commit: Option<String>,
     pub(super) has_samples: bool,
     /// As [`Condition::is_incidental`].
@@ -84,8 +88,20 @@ impl Head {
         if let Some(label) = &hints.benchmark_label {
             self.benchmark = run.labels.get(label).map(bounded);
         }
+        self.invocation = hints.tells_commands_apart.then(|| hash_of_invocation(run));
         self.attempt = Some(Attempt::of(run));
     }
+}
+
+fn hash_of_invocation(run: &Run) -> u64 {
+    let invocation = Invocation {
+        command: &run.command,
+        labels: &run.labels,
+        host: run.host.as_ref(),
+    };
+    let mut hasher = DefaultHasher::new();
+    invocation.shared_by_ranks().hash(&mut hasher);
+    hasher.finish()
 }
 
 impl Piece {

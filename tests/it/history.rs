@@ -97,7 +97,7 @@ fn what_a_history_cannot_do_is_refused_with_the_remedy() {
         ("compare history history -o page.html", "no samples to draw"),
         (
             "export nights/000.jsonl --format runs -o history",
-            "would be lost",
+            "a history (add to it with >>)",
         ),
     ] {
         lab.run(arguments).exits(2).says(reason);
@@ -159,4 +159,34 @@ fn set_everywhere(value: &mut Value, key: &str, number: &Value) {
         }
         _ => {}
     }
+}
+
+#[test]
+fn a_night_that_crashed_before_the_phase_reaches_the_history() {
+    let lab = nights(8, |it| Night::usual(it, 1));
+    let crashed = Night {
+        end: json!({"exit_code": 1}),
+        ..Night::usual(8, 1)
+    };
+    lab.write(
+        "nights/008.jsonl",
+        crashed.text(8).replace("measure", "load"),
+    );
+    lab.sh("for night in nights/*; do gpu-record export $night --format runs --phase measure >> history; done")
+        .exits(0);
+    lab.run("trend history --phase measure --fail-on unclear")
+        .exits(1)
+        .says("008.jsonl, is set aside (failed)");
+}
+
+#[test]
+fn a_history_without_a_readable_line_is_an_error() {
+    let lab = nights(2, |it| Night::usual(it, 1));
+    let text = lab.run("export nights --format runs").out;
+    lab.write("newer", text.replace("\"format\":1", "\"format\":2"));
+    lab.run("trend newer")
+        .exits(2)
+        .says("needs a newer gpu-record");
+    lab.write("edited", text.replace("\"runs\"", "\"gone\""));
+    lab.run("trend edited").exits(2).says("is not one that");
 }

@@ -55,7 +55,12 @@ impl Night {
     }
 
     pub fn text(&self, number: u32) -> String {
-        let start = FIRST_NIGHT + 86_400.0 * f64::from(number);
+        self.text_at(f64::from(number))
+    }
+
+    /// So many days after the first night.
+    pub fn text_at(&self, days: f64) -> String {
+        let start = FIRST_NIGHT + 86_400.0 * days;
         let gpu = merged(self.gpu.clone(), json!({"phase": "measure"}));
         Story::on(&self.host, start, 1, 8, |_, _| gpu.clone())
             .phase(0.0, "measure")

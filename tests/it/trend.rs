@@ -216,3 +216,121 @@ fn a_summary_of_many_nights_points_to_trend_and_says_that_its_list_is_cut() {
         .exits(2)
         .says("and 3 more Name one, use `trend` or `compare`, or add --merge");
 }
+
+#[test]
+fn a_regression_soon_after_another_step_is_still_new() {
+    for first_step in [-0.1, 0.1] {
+        let lab = nights(26, |it| {
+            Night::usual(it, 1)
+                .slower_if(it >= 20, first_step)
+                .slower_if(it >= 23, 0.4)
+        });
+        lab.run(GATE).exits(1);
+    }
+}
+
+#[test]
+fn repeats_without_a_commit_do_not_age_each_other() {
+    let lab = Lab::bare();
+    for number in 0..30 {
+        let night = Night {
+            run: json!({}),
+            ..Night::usual(number, 1).slower_if(number >= 24, 0.3)
+        };
+        let days = f64::from(number / 6) + f64::from(number % 6) / 100.0;
+        lab.write(&format!("nights/{number}.jsonl"), night.text_at(days));
+    }
+    lab.run(GATE).exits(1);
+}
+
+#[test]
+fn benchmarks_that_run_at_once_stay_apart_and_ranks_stay_together() {
+    let by_command = |name| json!({"command": ["python", format!("{name}.py")]});
+    let by_label = |name| json!({"labels": {"model": name}});
+    let by_rank = |name| json!({"command": ["./bench", "--node_rank", name]});
+    let cases: [(&dyn Fn(&'static str) -> Value, usize); 3] =
+        [(&by_command, 2), (&by_label, 2), (&by_rank, 1)];
+    for (run, benchmarks) in cases {
+        let lab = Lab::bare();
+        for number in 0..12 {
+            for name in ["0", "1"] {
+                let night = Night {
+                    host: format!("host{name}"),
+                    run: run(name),
+                    ..Night::usual(number, 1).slower_if(name == "1" && number >= 9, 0.3)
+                };
+                lab.write(&format!("nights/{number}-{name}.jsonl"), night.text(number));
+            }
+        }
+        let found = trend(&lab, "--score tokens_per_s");
+        assert_eq!(list(&found["series"]).len(), benchmarks);
+        assert_eq!(found["regression"], true);
+        lab.run("export nights --format runs -o history").exits(0);
+        let again = lab.run("trend history --score tokens_per_s --format json");
+        assert_eq!(again.json(), found);
+    }
+}
+
+#[test]
+fn a_named_score_that_has_gone_stays_a_doubt() {
+    let lab = nights(10, |it| Night::usual(it, 1));
+    for number in 10..30 {
+        let text = Night::usual(number, 1).text(number);
+        lab.write(
+            &format!("nights/{number}.jsonl"),
+            text.replace("tokens", "items"),
+        );
+    }
+    lab.run(&format!("{GATE},unclear --score tokens_per_s"))
+        .exits(1)
+        .says("lacks tokens_per_s");
+}
+
+#[test]
+fn a_misdated_run_retires_no_other_benchmark() {
+    let lab = nights(23, |it| Night::usual(it, 1).slower_if(it >= 20, 0.3));
+    let other = Night {
+        run: json!({"command": ["./other"]}),
+        ..Night::usual(0, 1)
+    };
+    lab.write("nights/other.jsonl", other.text(400));
+    lab.run(GATE).exits(1);
+}
+
+#[test]
+fn the_busiest_runner_going_bad_is_not_the_code() {
+    for count in [36, 60] {
+        let lab = nights(count, |it| {
+            let is_busiest = it % 5 != 3;
+            Night {
+                host: format!("gpu{}", u32::from(!is_busiest)),
+                ..Night::usual(it, 1).slower_if(is_busiest && it >= 30, 0.2)
+            }
+        });
+        let found = trend(&lab, "--score tokens_per_s");
+        assert_eq!(changes(&found), ["unclear c30"]);
+        assert_eq!(found["changes"][0]["hosts"], json!(["gpu0"]));
+    }
+}
+
+#[test]
+fn a_commit_that_ran_twice_at_the_old_speed_is_not_blamed() {
+    let lab = nights(20, |it| Night {
+        run: json!({"labels": {"commit": if it < 10 { "a" } else { "b" }}}),
+        ..Night::usual(it, 1).slower_if(it >= 12, 0.2)
+    });
+    assert_eq!(changes(&trend(&lab, "")), ["unclear b"]);
+}
+
+#[test]
+fn a_step_that_comes_with_other_arguments_says_so() {
+    let lab = nights(20, |it| Night {
+        run: json!({"command": ["./b", format!("night-{it}"), "--batch", if it < 10 { "32" } else { "8" }]}),
+        ..Night::usual(it, 1).slower_if(it >= 10, 0.2)
+    });
+    let message = trend(&lab, "")["changes"][0]["message"].to_string();
+    assert!(
+        message.contains("has `--batch 8` in place of `--batch 32`"),
+        "{message}"
+    );
+}

@@ -1,6 +1,6 @@
 //! Weighs one measure across a step in a history, as a comparison of the runs before and after it.
 
-use super::cause::{Cause, Origin};
+use super::cause::Origin;
 use super::changes::{Change, changes, of_values};
 use super::conclusion::Conclusion;
 use super::machines::Machines;
@@ -32,8 +32,6 @@ pub(crate) struct Step {
     pub(crate) went: String,
     /// What differed between the machines, in sentences. A is before the step, and B after.
     pub(crate) causes: Vec<String>,
-    /// Some of those may name a side.
-    pub(crate) names_sides: bool,
 }
 
 impl Step {
@@ -85,20 +83,8 @@ impl Step {
             has_measured_cause: least_code_share <= terms.tolerance && has_cause(&change, weighed),
             least_code_share,
             went: sentence(&went_by(&change)),
-            names_sides: !causes.is_empty() && weighed.causes.iter().any(may_name_a_side),
             causes,
         })
-    }
-}
-
-/// A clock's sentence does so only to say that the code may have lowered it.
-fn may_name_a_side(cause: &Cause) -> bool {
-    match cause.origin {
-        Origin::Trouble | Origin::BlindSpot => true,
-        Origin::LowerClock | Origin::HigherClock => {
-            cause.slowdown.low == 0.0 || cause.slowdown.high == 0.0
-        }
-        Origin::Setting | Origin::OtherGpus => false,
     }
 }
 

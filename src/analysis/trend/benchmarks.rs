@@ -1,14 +1,16 @@
 //! Tells the benchmarks in a set of jobs apart.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
+use crate::analysis::compare::Sides;
 use crate::analysis::result::Analysis;
-use crate::format::BENCHMARK_LABEL;
+use crate::format::{BENCHMARK_LABEL, Invocation};
+use crate::text::shorten;
 
 /// A word tells benchmarks apart if it comes and goes this often. A date, or a flag that was added
 /// one day, comes once.
 const LEAST_STINTS: usize = 3;
+const LONGEST_ARGUMENTS: usize = 80;
 
 /// The jobs of each benchmark, by its name.
 pub(super) struct Benchmarks<'a> {
@@ -24,7 +26,7 @@ pub(super) fn tell_apart<'a>(
 ) -> Result<Benchmarks<'a>, String> {
     let label = by.unwrap_or(BENCHMARK_LABEL);
     let mut named: BTreeMap<String, Vec<&Analysis>> = BTreeMap::new();
-    let mut by_program: BTreeMap<&str, Vec<&Analysis>> = BTreeMap::new();
+    let mut by_program: BTreeMap<String, Vec<&Analysis>> = BTreeMap::new();
     for &job in jobs {
         match job.label(label) {
             Some(name) => named.entry(name.clone()).or_default().push(job),
@@ -42,7 +44,7 @@ pub(super) fn tell_apart<'a>(
         let words = Vec::from_iter(jobs.iter().map(|job| words_of(job)));
         let telling = telling_words(&words);
         for (job, words) in jobs.into_iter().zip(&words) {
-            let mut name = vec![program];
+            let mut name = vec![program.as_str()];
             name.extend(
                 words
                     .iter()
@@ -62,39 +64,45 @@ pub(super) fn tell_apart<'a>(
     })
 }
 
-fn command(job: &Analysis) -> &[String] {
-    job.runs.first().map_or(&[], |run| &run.command)
+/// A sentence on the arguments that all jobs of one side have, and none of the other.
+pub(super) fn new_arguments(sides: &Sides<Vec<&Analysis>>) -> Option<String> {
+    let arguments = |job: &&Analysis| invocation(job).map(|it| it.arguments()).unwrap_or_default();
+    let Sides { a, b } = sides.map(|jobs| Vec::from_iter(jobs.iter().map(arguments)));
+    let only_in = |own: &[Vec<String>], others: &[Vec<String>]| {
+        let mut words = own.first().cloned().unwrap_or_default();
+        words.retain(|word| own.iter().all(|job| job.contains(word)));
+        words.retain(|word| !others.iter().any(|job| job.contains(word)));
+        shorten(&words.join(" "), LONGEST_ARGUMENTS)
+    };
+    let change = match (only_in(&a, &b), only_in(&b, &a)) {
+        (lost, gained) if lost.is_empty() && gained.is_empty() => return None,
+        (lost, gained) if lost.is_empty() => format!("gained `{gained}`"),
+        (lost, gained) if gained.is_empty() => format!("lost `{lost}`"),
+        (lost, gained) => format!("has `{gained}` in place of `{lost}`"),
+    };
+    Some(format!(
+        "The command {change}. If that is another benchmark, name it with --label benchmark=NAME."
+    ))
 }
 
-/// Without its folder, which may be each build's own.
-fn program(job: &Analysis) -> &str {
-    let name = command(job)
-        .first()
-        .and_then(|path| Path::new(path).file_name()?.to_str());
-    name.unwrap_or_default()
+/// That of its first run.
+fn invocation(job: &Analysis) -> Option<Invocation<'_>> {
+    let run = job.runs.first()?;
+    Some(Invocation {
+        command: &run.command,
+        labels: &run.labels,
+        host: run.host.as_ref(),
+    })
 }
 
-/// Its arguments, each with the option before it, and its labels.
+fn program(job: &Analysis) -> String {
+    invocation(job).map(|it| it.program()).unwrap_or_default()
+}
+
+/// Its arguments and its labels.
 fn words_of(job: &Analysis) -> Vec<String> {
-    let is_option = |word: &String| word.starts_with('-');
-    let mut words = Vec::new();
-    let mut arguments = command(job).iter().skip(1).peekable();
-    while let Some(word) = arguments.next() {
-        match arguments.next_if(|value| is_option(word) && !is_option(value)) {
-            Some(value) => words.push(format!("{word} {value}")),
-            None => words.push(word.clone()),
-        }
-    }
-    let hosts = job.hosts();
-    for (key, value) in job.runs.first().into_iter().flat_map(|run| &run.labels) {
-        let is_of_the_run = ["commit", "host", "runner"].contains(&key.as_str())
-            || key.starts_with("bench_")
-            || hosts.contains(value);
-        if !is_of_the_run {
-            words.push(format!("{key}={value}"));
-        }
-    }
-    words
+    let words = invocation(job).map(|it| [it.arguments(), it.labels()].concat());
+    words.unwrap_or_default()
 }
 
 /// `words` are those of each job in turn.

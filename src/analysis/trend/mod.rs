@@ -5,12 +5,13 @@
 //! 3. `fit` explains a measure as a level that changes in steps, found by `levels`, and an offset
 //!    for each of the `runners`.
 //! 4. `steps` has `compare` weigh each step of the level, and each of a single runner.
-//! 5. `series` and `result` say which steps are new, and what could not be told.
+//! 5. `news` says which steps are new, and `series` and `result` what could not be told.
 
 mod benchmarks;
 mod fit;
 mod history;
 mod levels;
+mod news;
 mod partition;
 mod result;
 mod runners;

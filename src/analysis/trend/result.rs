@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::benchmarks::tell_apart;
 use super::history::{Entry, entries};
+use super::segment::LEAST_RUNS;
 use super::series::{Series, TrendChange};
 use crate::Error;
 use crate::analysis::compare::{Compare, Conclusion, FailOn, Score};
@@ -75,7 +76,9 @@ impl Trend {
             ));
         }
         dated.sort_by(|a, b| a.began().total_cmp(&b.began()));
-        let newest_unix = dated.last().map_or(0.0, |job| job.began());
+        // Not the very newest: a run or two with a wrong date must not retire the other benchmarks.
+        let recent = dated.iter().rev().nth(LEAST_RUNS - 1);
+        let recent_unix = recent.map_or(0.0, |job| job.began());
 
         let benchmarks = tell_apart(&dated, by).map_err(Error::invalid_input)?;
         if benchmarks.is_guessed {
@@ -88,7 +91,7 @@ impl Trend {
                 String::new()
             };
             let mut series = trend.series_of(name, jobs, terms, &prefix);
-            if has_stopped(jobs, newest_unix) {
+            if has_stopped(jobs, recent_unix) {
                 trend.notes.push(format!(
                     "{prefix}It has no recent runs, so it fails no gate."
                 ));
@@ -202,11 +205,11 @@ impl SetAside {
     }
 }
 
-fn has_stopped(jobs: &[&Analysis], newest_unix: f64) -> bool {
+fn has_stopped(jobs: &[&Analysis], recent_unix: f64) -> bool {
     let pauses = jobs
         .windows(2)
         .map(|pair| pair[1].began() - pair[0].began());
     let longest_s = pauses.fold(0.0, f64::max);
-    let silent_s = newest_unix - jobs.last().map_or(newest_unix, |job| job.began());
+    let silent_s = recent_unix - jobs.last().map_or(recent_unix, |job| job.began());
     silent_s > (PAUSES_TO_STOP * longest_s).max(WEEK_S)
 }

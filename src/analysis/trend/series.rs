@@ -3,21 +3,14 @@
 use serde::Serialize;
 
 use super::history::{Entry, Standing};
+use super::news::{NEW_FOR_RUNS, which_are_new};
 use super::runners::Run;
 use super::segment::LEAST_RUNS;
 use super::steps::{Found, Search};
-use crate::analysis::compare::{Better, Compare, Conclusion, Meaning, Score};
+use crate::analysis::compare::{Better, Compare, Conclusion, Meaning, Score, Side};
 use crate::analysis::result::Verdict;
 use crate::text::{count, listed, sentence, short_commit};
 
-/// A step is new until it has been known for this many runs.
-const NEW_FOR_RUNS: usize = 3;
-/// Runs of one commit that are this close to the newest came together, and count as one.
-const BATCH_S: f64 = 12.0 * 3600.0;
-/// A small step takes some runs to show, but not more than this.
-const OLDEST_NEW_RUNS: usize = 15;
-/// With more runs, the same step can be placed this many runs earlier or later.
-const SAME_STEP_RUNS: usize = 4;
 /// Of a regression, for it to be still there.
 const LEAST_SHARE_LEFT: f64 = 0.25;
 const MOST_HOSTS_NAMED: usize = 6;
@@ -121,17 +114,23 @@ impl Series {
             meaning: score.meaning,
             changes: Vec::new(),
             scatter: search.as_ref().map_or(0.0, Search::scatter),
-            doubt: doubt(score, entries, &all, search.as_ref()),
+            doubt: None,
         };
+        // A measure that the benchmark has long stopped to give raises no doubt, unless it is named.
+        let is_current = all
+            .last()
+            .is_some_and(|run| entries.len() - 1 - run.place <= NEW_FOR_RUNS);
+        if is_current || terms.score.is_some() {
+            series.doubt = doubt(score, entries, &all, search.as_ref());
+        }
         let Some(search) = search else {
             return series;
         };
-        let news = News::of(entries, &usable, score, terms);
-        for found in search.steps() {
-            let point = all.partition_point(|run| run.place < found.between.b.place);
-            series
-                .changes
-                .push(series.change(&found, point, news.has(&found)));
+        let steps = search.steps();
+        let are_new = which_are_new(&steps, entries, &usable, score, terms);
+        for (found, is_new) in steps.iter().zip(are_new) {
+            let point = all.partition_point(|run| run.place < found.place());
+            series.changes.push(series.change(found, point, is_new));
         }
         series.retire_undone_changes();
         series
@@ -165,7 +164,7 @@ impl Series {
             point,
             subject: self.subject.clone(),
             is_loss: step.is_loss,
-            names_sides: step.names_sides,
+            names_sides: step.causes.iter().any(|cause| names_a_side(cause)),
         }
     }
 
@@ -185,58 +184,6 @@ impl Series {
     }
 }
 
-/// What was known before the newest runs came.
-struct News {
-    /// No step before this place is new.
-    oldest_place: usize,
-    /// Each step's place and cause.
-    known: Vec<(usize, Conclusion)>,
-}
-
-impl News {
-    /// Runs that are set aside bring no news, so they do not age any either.
-    fn of(entries: &[Entry], usable: &[Run], score: &Score, terms: &Compare) -> News {
-        let counting = Vec::from_iter(
-            usable
-                .iter()
-                .filter(|run| run.entry.standing == Standing::Counts),
-        );
-        let newest = entries[entries.len() - 1].job;
-        let is_of_batch = |run: &&&Run| {
-            let job = run.entry.job;
-            job.commit().is_some()
-                && job.commit() == newest.commit()
-                && newest.began() - job.began() < BATCH_S
-        };
-        let batch = counting.iter().rev().take_while(is_of_batch).count();
-        let place_back = |runs: usize| counting[counting.len().saturating_sub(runs)].place;
-
-        let first_new = place_back(batch.max(NEW_FOR_RUNS));
-        let earlier = &usable[..usable.partition_point(|run| run.place < first_new)];
-        let steps = Search::new(earlier, score, terms).map(|search| search.steps());
-        let steps = steps.unwrap_or_default().into_iter();
-        let is_retired = usable[usable.len() - 1].place + OLDEST_NEW_RUNS < entries.len();
-        News {
-            oldest_place: if is_retired {
-                entries.len()
-            } else {
-                place_back(batch + OLDEST_NEW_RUNS)
-            },
-            known: steps
-                .map(|found| (found.between.b.place, found.step.conclusion))
-                .collect(),
-        }
-    }
-
-    fn has(&self, found: &Found) -> bool {
-        let place = found.between.b.place;
-        let is_it = |&(other, cause): &(usize, Conclusion)| {
-            cause == found.step.conclusion && other.abs_diff(place) <= SAME_STEP_RUNS
-        };
-        place >= self.oldest_place && !self.known.iter().any(is_it)
-    }
-}
-
 fn point(run: &Run, search: Option<&Search>) -> Point {
     let job = run.entry.job;
     Point {
@@ -251,14 +198,10 @@ fn point(run: &Run, search: Option<&Search>) -> Point {
     }
 }
 
-/// A measure that the benchmark has long stopped to give raises none.
 fn doubt(score: &Score, entries: &[Entry], all: &[Run], search: Option<&Search>) -> Option<String> {
     let subject = &score.subject;
     let runs_without = entries.len() - 1 - all.last()?.place;
     let newest = entries.last()?;
-    if runs_without > NEW_FOR_RUNS {
-        return None;
-    }
     let Some(search) = search else {
         let counting = all
             .iter()
@@ -289,6 +232,11 @@ fn doubt(score: &Score, entries: &[Entry], all: &[Run], search: Option<&Search>)
     ))
 }
 
+fn names_a_side(sentence: &str) -> bool {
+    let mut words = sentence.split([' ', '\'', ',', '.']);
+    words.any(|word| Side::BOTH.iter().any(|side| side.name() == word))
+}
+
 fn message(found: &Found) -> String {
     let commits = found
         .between
@@ -309,11 +257,15 @@ fn message(found: &Found) -> String {
         format!(" on {}", listed(&hosts))
     };
     let answer = match found.step.conclusion {
+        Conclusion::Workload if found.new_arguments.is_some() => {
+            format!("it was the code or its arguments{between}")
+        }
         Conclusion::Workload => format!("it was the code{between}"),
         Conclusion::Machine => format!("it was the machine{on_hosts}"),
         _ => format!("it is unclear what changed{on_hosts}{between}"),
     };
     let mut sentences = vec![found.step.went.clone(), sentence(&answer)];
+    sentences.extend(found.new_arguments.clone());
     sentences.extend(found.step.causes.iter().cloned());
     sentences.join(" ")
 }

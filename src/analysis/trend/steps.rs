@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::benchmarks::new_arguments;
 use super::fit::{Fit, Scale};
 use super::history::Standing;
 use super::levels::Levels;
 use super::runners::{Run, members, runner_numbers};
-use super::segment::{LEAST_RUNS, Segment, deviation};
+use super::segment::{LEAST_RUNS, SPIKE_DEVIATIONS, Segment, deviation, median};
 use crate::analysis::compare::{Compare, Conclusion, Score, Sides, Step};
+use crate::analysis::result::Analysis;
 
 /// Of each side of a step. Further ones have more else that changed.
 const MOST_RUNS_COMPARED: usize = 24;
@@ -17,6 +19,8 @@ const RUNNERS_DIFFER_BY: f64 = 0.06;
 const MOST_SHIFT: usize = 2;
 /// A step of one runner that is so near to one of the level is that same step.
 const NEARBY_RUNS: usize = 2;
+/// A runner has kept its speed if all its runs moved by less than this share of a step.
+const KEPT_SHARE_OF_STEP: f64 = 1.0 / 3.0;
 
 const OTHER_HOSTS: &str = "The runs moved to other hosts at the same time.";
 const SAME_COMMIT: &str = "The commit did not change, so look at the input and the dependencies.";
@@ -28,6 +32,17 @@ pub(super) struct Found<'a> {
     pub(super) step: Step,
     /// Those of the runs after it that were compared.
     pub(super) hosts: Vec<String>,
+    /// A sentence, if the command changed with it.
+    pub(super) new_arguments: Option<String>,
+    /// It moved the shared level, though only its own hosts changed.
+    is_of_main_runner: bool,
+}
+
+impl Found<'_> {
+    /// Of the first run after it.
+    pub(super) fn place(&self) -> usize {
+        self.between.b.place
+    }
 }
 
 /// One series, fitted.
@@ -73,14 +88,19 @@ impl<'a> Search<'a> {
         for places in &of_runners {
             let runs = Vec::from_iter(places.iter().map(|&at| self.all[at]));
             for found in self.steps_of_runner(&runs) {
-                let place = found.between.b.place;
-                let is_told = |other: &Found| other.between.b.place.abs_diff(place) <= NEARBY_RUNS;
-                if of_runners.len() > 1 || !steps.iter().any(is_told) {
+                let around =
+                    found.between.a.place.saturating_sub(NEARBY_RUNS)..=found.place() + NEARBY_RUNS;
+                // A runner that stays where it was seems to step when the level leaves it.
+                let is_told = |other: &Found| match of_runners.len() {
+                    1 => other.place().abs_diff(found.place()) <= NEARBY_RUNS,
+                    _ => other.is_of_main_runner && around.contains(&other.place()),
+                };
+                if !steps.iter().any(is_told) {
                     steps.push(found);
                 }
             }
         }
-        steps.sort_by_key(|found| found.between.b.place);
+        steps.sort_by_key(Found::place);
         steps
     }
 
@@ -121,8 +141,11 @@ impl<'a> Search<'a> {
         let sides = alike.as_ref().unwrap_or(&nearest).map(side);
         let mut step = self.weigh(&sides)?;
 
-        let start = self.nearest_new_commit(after.start);
-        if step.conclusion == Conclusion::Workload {
+        let start = self.nearest_new_commit(before, after);
+        let lone_runner = self.lone_runner(before, after);
+        if lone_runner.is_some() {
+            blame_runner(&mut step);
+        } else if step.conclusion == Conclusion::Workload {
             if start.is_none() {
                 doubt(&mut step, SAME_COMMIT);
             } else if step.least_code_share < RUNNERS_DIFFER_BY && has_moved(&sides) {
@@ -137,9 +160,52 @@ impl<'a> Search<'a> {
                 a: self.counting[start - 1],
                 b: self.counting[start],
             },
-            hosts: hosts_of(&sides.b).into_iter().cloned().collect(),
+            hosts: match lone_runner {
+                Some(hosts) => hosts.to_vec(),
+                None => hosts_of(&sides.b).into_iter().cloned().collect(),
+            },
+            new_arguments: new_arguments(&sides.map(|runs| jobs_of(runs))),
+            is_of_main_runner: lone_runner.is_some(),
             step,
         })
+    }
+
+    /// The level follows the runner that does most runs. These are its hosts, if it alone changed,
+    /// while another clearly kept its speed.
+    fn lone_runner(&self, before: Segment, after: Segment) -> Option<&'a [String]> {
+        let mut heights: BTreeMap<&[String], Sides<Vec<f64>>> = BTreeMap::new();
+        let first = before
+            .start
+            .max(before.end.saturating_sub(MOST_RUNS_COMPARED));
+        for at in first..after.end.min(after.start + MOST_RUNS_COMPARED) {
+            let run = self.counting[at];
+            let own = heights.entry(&run.entry.hosts).or_default();
+            let side = if at < after.start {
+                &mut own.a
+            } else {
+                &mut own.b
+            };
+            side.push(self.scale.height(run.value));
+        }
+        heights.retain(|_, own| !own.b.is_empty());
+
+        let near = (after.level - before.level).abs() * KEPT_SHARE_OF_STEP;
+        let has_kept_its_speed = |own: &Sides<Vec<f64>>| {
+            let usual = median(own.a.iter().copied());
+            own.a.len() >= LEAST_RUNS && own.b.iter().all(|height| (height - usual).abs() < near)
+        };
+        let runners = heights.len();
+        heights.retain(|_, own| !has_kept_its_speed(own));
+        let is_clear = self.noise() < near;
+        if is_clear && runners > 1 && heights.len() == 1 {
+            return heights.into_keys().next();
+        }
+        None
+    }
+
+    /// How far from its level a run can lie, unless it is a spike.
+    fn noise(&self) -> f64 {
+        SPIKE_DEVIATIONS * self.scatter()
     }
 
     /// Only machines that ran on both sides, and each with the same share of both. Their speeds then
@@ -182,14 +248,27 @@ impl<'a> Search<'a> {
         (is_enough(&alike.a, &nearest.a) && is_enough(&alike.b, &nearest.b)).then_some(alike)
     }
 
-    /// Code changes only with its commit. `None` if that stayed the same all around `start`.
-    fn nearest_new_commit(&self, start: usize) -> Option<usize> {
+    /// Code changes only with its commit. `None` if that stayed the same all around the step.
+    fn nearest_new_commit(&self, before: Segment, after: Segment) -> Option<usize> {
+        let start = after.start;
         let commit_at = |at: usize| self.counting[at].entry.job.commit();
         let may_be_new =
             |&at: &usize| commit_at(at).is_none() || commit_at(at) != commit_at(at - 1);
+        let noise = self.noise();
+        // Of the runs that would change sides, one can be a spike.
+        let fits_the_runs = |&at: &usize| {
+            let (moved, level) = if at < start {
+                (at..start, after.level)
+            } else {
+                (start..at, before.level)
+            };
+            let misfits = moved.filter(|&run| (self.fit.adjusted(run) - level).abs() > noise);
+            misfits.count() <= 1
+        };
         let around = start - MOST_SHIFT..=start + MOST_SHIFT;
         around
             .filter(may_be_new)
+            .filter(fits_the_runs)
             .min_by_key(|at| at.abs_diff(start))
     }
 
@@ -222,6 +301,8 @@ impl<'a> Search<'a> {
                 between,
                 step,
                 hosts,
+                new_arguments: None,
+                is_of_main_runner: false,
             });
         }
         steps
@@ -241,7 +322,7 @@ impl<'a> Search<'a> {
     }
 
     fn weigh(&self, sides: &Sides<Vec<Run>>) -> Option<Step> {
-        let jobs = sides.map(|runs| Vec::from_iter(runs.iter().map(|run| run.entry.job)));
+        let jobs = sides.map(|runs| jobs_of(runs));
         let values = sides.map(|runs| Vec::from_iter(runs.iter().map(|run| run.value)));
         Step::weigh(
             self.score,
@@ -270,6 +351,10 @@ fn nearest_runs(levels: &Levels, before: Segment, after: Segment) -> Sides<Vec<u
 
 fn with_value(run: Run, value: f64) -> Run {
     Run { value, ..run }
+}
+
+fn jobs_of<'a>(runs: &[Run<'a>]) -> Vec<&'a Analysis> {
+    runs.iter().map(|run| run.entry.job).collect()
 }
 
 fn hosts_of<'a>(runs: &[Run<'a>]) -> BTreeSet<&'a String> {
