@@ -67,6 +67,9 @@ pub struct Analysis {
     /// The job's time 0, in seconds since 1970.
     #[serde(skip)]
     pub(crate) origin_unix: Option<f64>,
+    /// What was looked at, in words, if that is not the whole job.
+    #[serde(skip)]
+    pub(crate) part: Option<String>,
     /// Those of the notes that name files which were not read.
     #[serde(skip)]
     pub(crate) unused_files: Vec<String>,

@@ -79,3 +79,28 @@ fn much_energy_is_in_kilowatt_hours_and_a_run_names_its_commit() {
     let labelled = story.with("run", json!({"labels": {"commit": "def456"}}));
     assert_eq!(labelled.summary("")["runs"][0]["commit"], "def456");
 }
+
+#[test]
+fn a_verdict_says_what_it_leaves_out() {
+    let lab = Lab::bare();
+    let story = Story::on("host", 1e9, 2, 40, |_, _| json!({"phase": "measure"}));
+    let story = story.phase(0.0, "measure");
+    lab.write("run", story.text());
+    for (options, part) in [
+        ("--to 25s", "only the time up to 00:25."),
+        ("--from 5s --to 25s", "only 00:05 to 00:25."),
+        (
+            "--phase measure --gpu 1",
+            "only the phase measure, 1 of 2 GPUs.",
+        ),
+    ] {
+        lab.run(&format!("summary run {options}")).says(part);
+    }
+    assert!(!lab.run("summary run --to 1h").out.contains("Judged"));
+
+    lab.write(
+        "crash",
+        story.with("summary", json!({"exit_code": 3})).text(),
+    );
+    lab.run("summary crash").says("The command itself failed.");
+}

@@ -172,3 +172,34 @@ def test_markup_from_a_recording_is_inert(lab, show):
 def test_a_recording_without_samples_still_makes_a_page(lab, show):
     lab.sh("head -n 1 samples/clean.jsonl > run.jsonl")
     assert show("report run.jsonl").locator("h1").inner_text() == "Verdict: suspect"
+
+
+def test_among_many_the_readout_names_a_spike_and_a_gpu_that_stopped(lab, show):
+    lines = []
+    for second in range(6000):
+        for gpu in range(12):
+            watts = 900 if (second, gpu) == (3000, 5) else 650 if gpu == 9 else 500
+            if gpu != 2 or second < 5000:
+                lines.append(sample(second, gpu, gpu_power_mw=watts * 1000))
+    write(lab, "log", lines)
+    page = show("report log")
+    go_to(page, "from=2990&to=3010")
+    assert re.fullmatch(r"Highest GPU 5: mean \S+ \(500 to 900\)", point_at(page, "Power (W)", 3000)[-1])
+    page.get_by_text("GPU 2 has no readings").click()
+    assert "GPU 2 is singled out" in page.locator("#key").text_content()
+    assert point_at(page, "Power (W)", 5500)[0].endswith("none from GPU 2")
+
+
+def test_a_page_of_a_part_says_which(show):
+    page = show("report samples/overheating.jsonl --to 25s")
+    assert page.title().startswith("samples/overheating.jsonl, only the time up to 00:25: clean")
+
+
+def test_the_last_phase_of_ranks_lasts_as_long_as_any(lab, show):
+    for host, seconds in [("a", 30), ("b", 60)]:
+        run = {"type": "run", "format": 1, "unix": START, "run_id": host, "host": host}
+        mark = {"type": "mark", "unix": START, "phase": "measure"}
+        write(lab, f"job/{host}", [run, mark, *(sample(second, phase="measure") for second in range(seconds))])
+    page = show("report job")
+    assert point_at(page, "SM clock", 50)[0].endswith("measure")
+    assert "where the first run changes them" in page.locator("#timeline").text_content()

@@ -16,6 +16,7 @@ use super::stats::tidy;
 use super::thresholds::Thresholds;
 use crate::align::{Outline, Stretch};
 use crate::format::{Account, EventKind, FORMAT, Metric, MetricSet, SCOPE};
+use crate::text::{count, offset};
 
 pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     let Ledgers {
@@ -49,7 +50,7 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     let has_lost_marks = phases.has_lost_marks();
     let pace = phases.pace();
     let phases = phases.summaries(outline, energy_j);
-    notes.extend(notes::short_phases(&phases));
+    notes.extend(notes::short_phases(&phases).or_else(|| notes::short_window(&facts)));
     notes.extend(notes::stray_count(&phases));
     let duration_s = match outline.selected_phase {
         Some(_) => phases.first().map(|phase| phase.duration_s),
@@ -63,6 +64,7 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
     let deciding_run = deciding_run(&runs, &facts.account);
     let is_window_whole = is_window_whole(&facts, &findings);
     let running = facts.runs.iter().any(|run| run.is_running);
+    let part = part_in_words(&facts, outline);
     Analysis {
         format: FORMAT,
         path: runs.first().map(|run| run.path.clone()).unwrap_or_default(),
@@ -92,6 +94,7 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
         phases,
         runs,
         origin_unix: facts.origin_unix(),
+        part,
         events: facts.events,
         notes,
         unused_files: facts.account.notes,
@@ -102,6 +105,27 @@ pub(super) fn conclude(ledgers: Ledgers, outline: &Outline) -> Analysis {
         was_aborted,
         outlasts_window,
     }
+}
+
+/// Such as `the phase measure, 00:10 to 00:25, 3 of 4 GPUs`.
+fn part_in_words(facts: &Facts, outline: &Outline) -> Option<String> {
+    let Stretch { from, to } = outline.bounds;
+    let mut parts = Vec::new();
+    if let Some(phase) = &outline.selected_phase {
+        parts.push(format!("the phase {phase}"));
+    }
+    match (from > 0.0, goes_on_after(facts, outline.bounds)) {
+        (true, true) => parts.push(format!("{} to {}", offset(from), offset(to))),
+        (true, false) => parts.push(format!("the time from {}", offset(from))),
+        (false, true) => parts.push(format!("the time up to {}", offset(to))),
+        (false, false) => {}
+    }
+    if outline.unselected_gpus > 0 {
+        let chosen = facts.gpus.len();
+        let all = count((chosen + outline.unselected_gpus) as u64, "GPU");
+        parts.push(format!("{chosen} of {all}"));
+    }
+    (!parts.is_empty()).then(|| parts.join(", "))
 }
 
 /// The run whose status is the job's: in its last attempt, the first that failed.

@@ -35,7 +35,6 @@ pub(super) fn notes(facts: &Facts, phases: &Phases, outline: &Outline) -> Vec<St
     if outline.late_marks.matter() {
         notes.push(LATE_MARKS.into());
     }
-    notes.extend(short_window(facts));
     notes.extend(disagreeing_energy(facts));
     notes.extend(partial_energy(facts));
     notes.extend(shared_dies(facts));
@@ -91,7 +90,7 @@ fn longest_energy_s(facts: &Facts) -> Option<f64> {
     measured.map(|gpu| gpu.energy.covered_s).reduce(f64::max)
 }
 
-fn short_window(facts: &Facts) -> Option<String> {
+pub(super) fn short_window(facts: &Facts) -> Option<String> {
     let seconds = longest_energy_s(facts)?;
     if seconds >= RELIABLE_ENERGY_S {
         return None;

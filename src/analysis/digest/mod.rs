@@ -205,6 +205,7 @@ impl Digest {
             events: Vec::new(),
             notes: Vec::new(),
             origin_unix: self.unix,
+            part: None,
             unused_files: Vec::new(),
             has_lost_marks: self.lost_marks,
             has_late_marks: false,

@@ -82,7 +82,11 @@ impl Rule for IncompleteRule {
                 audit.check_ticks(run);
             }
             let mut seen = Seen::NEVER;
+            let mut worst_gpu = None;
             if let Some(worst) = worst_holes(host, facts) {
+                worst_gpu = facts.gpus.iter().find(|gpu| {
+                    gpu.host == host.id && Some(gpu.device.gpu_index) == worst.gpu_index
+                });
                 audit.check_holes(&worst);
                 seen = worst.holes.span.into();
             }
@@ -98,6 +102,9 @@ impl Rule for IncompleteRule {
                 continue;
             };
             judgement.on_host(host.id, level, seen, HostEvidence::Gaps(audit.gaps));
+            if let Some(gpu) = worst_gpu {
+                judgement.point_at(gpu.id);
+            }
         }
     }
 }

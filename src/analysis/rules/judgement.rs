@@ -1,6 +1,6 @@
 //! What a rule judges by, and how it says what it found.
 
-use crate::align::HostId;
+use crate::align::{GpuId, HostId};
 use crate::analysis::facts::{Facts, Gpu, RunFacts, Seen};
 use crate::analysis::findings::{
     Calendar, Evidence, Finding, GpuEvidence, HostEvidence, Level, NotChecked, RuleId,
@@ -60,6 +60,13 @@ impl<'a> Judgement<'a> {
         let message = evidence.message(self.facts.host_among_several(host), self.calendar(host));
         let finding = self.finding(host, level, seen, message, Evidence::Host(evidence));
         self.judged.findings.push(finding);
+    }
+
+    /// The last finding is a host's, but its place in the charts is on this GPU.
+    pub(super) fn point_at(&mut self, gpu: GpuId) {
+        if let Some(finding) = self.judged.findings.last_mut() {
+            finding.gpu = Some(gpu);
+        }
     }
 
     fn calendar(&self, host: HostId) -> Calendar {

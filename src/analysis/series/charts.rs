@@ -15,7 +15,7 @@ const GIB: f64 = (1 << 30) as f64;
 #[derive(Serialize)]
 pub(crate) struct Charts {
     /// The job's time 0, in seconds since 1970.
-    pub(super) origin_unix: Option<f64>,
+    pub(crate) origin_unix: Option<f64>,
     pub(crate) is_timed: bool,
     /// The width of a bucket, if any holds several samples.
     #[serde(skip)]
@@ -32,6 +32,8 @@ pub(crate) struct Charts {
     pub(crate) selected_phase: Option<String>,
     #[serde(skip)]
     pub(crate) has_more_phases: bool,
+    #[serde(skip)]
+    pub(crate) has_phases_side_by_side: bool,
     #[serde(skip)]
     pub(crate) processes: Vec<ProcessUse>,
     #[serde(skip)]

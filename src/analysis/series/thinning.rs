@@ -27,6 +27,7 @@ pub(crate) struct Series {
     hosts: Vec<Track>,
     phases: Vec<Stay>,
     has_more_phases: bool,
+    has_phases_side_by_side: bool,
     processes: Processes,
 }
 
@@ -82,10 +83,15 @@ impl Series {
         self.processes.add(host, step);
     }
 
-    /// Of ranks side by side, the first one's phases are drawn.
+    /// Of ranks side by side, the first one's phases are drawn. Its last lasts as long as any rank's.
     pub(crate) fn add_phase(&mut self, phase: PhaseId, stretch: Stretch) {
-        let last = self.phases.last();
-        if last.is_some_and(|last| stretch.from < last.stretch.to - ROUNDING_S) {
+        if let Some(last) = self.phases.last_mut()
+            && stretch.from < last.stretch.to - ROUNDING_S
+        {
+            if last.phase == phase {
+                last.stretch.to = last.stretch.to.max(stretch.to);
+            }
+            self.has_phases_side_by_side = true;
             return;
         }
         if self.phases.len() < MOST_PHASES {
@@ -131,6 +137,7 @@ impl Series {
             phases: Vec::new(),
             selected_phase: outline.selected_phase.clone(),
             has_more_phases: self.has_more_phases,
+            has_phases_side_by_side: self.has_phases_side_by_side,
             has_more_processes: self.processes.is_cut,
             processes: self.processes.into_list(facts),
         };

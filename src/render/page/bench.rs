@@ -56,7 +56,7 @@ fn runs_plot(report: &Report, score: &Score) -> Plot {
     let scores = Vec::from_iter(dots.iter().map(|dot| dot.at.x));
     Plot {
         title: format!(
-            "Each run's score: {}. The stroke is the mean, and hollow runs were set aside.",
+            "Each run's score: {}. The stroke is the mean, and any hollow run was set aside.",
             score.subject
         ),
         x: Axis::around(&scores, |value| score.meaning.in_units(value)),

@@ -37,7 +37,8 @@ pub(crate) fn report(analysis: &Analysis, charts: &Charts) -> String {
         html::render(&figures),
     ];
     let commit = clause(", commit ", analysis.commit());
-    let title = format!("{}{commit}: {}", name_of(analysis), analysis.verdict);
+    let part = clause(", only ", analysis.part.as_ref());
+    let title = format!("{}{commit}{part}: {}", name_of(analysis), analysis.verdict);
     frame::page(&title, &content.concat())
 }
 
@@ -65,7 +66,10 @@ pub(crate) fn overlay(comparison: &Comparison, repeats: &Sides<Repeat>) -> Strin
     let phase = repeats.a.charts.selected_phase.as_deref().or(deciding);
     let starts = repeats.map(|repeat| repeat.charts.start_of(phase?)).both();
     let mut remarks = vec![match phase.filter(|_| starts.is_some()) {
-        Some(phase) => format!("The sides are lined up where the phase {phase} first begins."),
+        Some(phase) => format!(
+            "The sides are lined up where the phase {phase} first begins. \
+             A finding's text counts from its own side's start."
+        ),
         None => "The sides are lined up at their first samples.".to_owned(),
     }];
 

@@ -1,5 +1,7 @@
 //! The report's table of who used the GPUs.
 
+use std::collections::BTreeSet;
+
 use crate::analysis::series::{Charts, ProcessUse};
 use crate::format::Owner;
 use crate::render::document::Document;
@@ -39,5 +41,6 @@ fn whose(owner: Owner) -> &'static str {
 }
 
 fn gpus(process: &ProcessUse) -> String {
-    Vec::from_iter(process.gpu_indices.iter().map(u32::to_string)).join(", ")
+    let in_order = BTreeSet::from_iter(&process.gpu_indices);
+    Vec::from_iter(in_order.into_iter().map(u32::to_string)).join(", ")
 }

@@ -47,6 +47,10 @@ fn caveats(job: &Drawn) -> Vec<String> {
             "{subject} has no times, so each of its rows is drawn as one second. \
              --interval gives the true time between them"
         )));
+    } else if charts.origin_unix.is_none() {
+        caveats.push(sentence(&format!(
+            "{subject} has no dates, so only the time since its first row is shown"
+        )));
     }
     if let Some(width_s) = charts.thinned_to_s {
         let exception = if charts.has_focus {
@@ -56,9 +60,15 @@ fn caveats(job: &Drawn) -> Vec<String> {
         };
         caveats.push(sentence(&format!(
             "{subject} is thinned: a line is the mean of about {}, and its band reaches from the \
-             lowest sample to the highest.{exception} For every sample of a part, make the report \
-             again with --from and --to",
+             lowest sample to the highest. Such a stretch is shaded if any of it was throttled.\
+             {exception} For every sample of a part, make the report again with --from and --to",
             duration(width_s)
+        )));
+    }
+    if charts.has_phases_side_by_side {
+        caveats.push(sentence(&format!(
+            "{subject} has runs side by side. Its phases change where the first run changes them, \
+             and the others may be earlier or later"
         )));
     }
     if charts.has_more_phases {

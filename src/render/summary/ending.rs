@@ -16,8 +16,9 @@ pub(crate) fn short(analysis: &Analysis) -> Document {
     rules.dedup();
     if !rules.is_empty() {
         headline.text = format!(
-            "Nothing distorted the result. `summary` has remarks on {}.",
-            listed(&rules)
+            "Nothing distorted the result. `summary` has remarks on {}.{}",
+            listed(&rules),
+            verdict::qualifiers(analysis)
         );
     }
 

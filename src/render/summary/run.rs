@@ -52,6 +52,10 @@ pub(super) fn main_facts(analysis: &Analysis) -> Facts {
 fn energy(analysis: &Analysis) -> Option<String> {
     let total_j = analysis.energy_j?;
     let mut text = format!("{} ({})", joules(total_j), watt_hours(total_j));
+    // The energy per count above it is of one phase.
+    if analysis.phases.len() > 1 {
+        text += " in all";
+    }
 
     let mut mean_w = 0.0;
     for gpu in &analysis.gpus {

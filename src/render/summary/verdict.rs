@@ -47,8 +47,20 @@ pub(super) fn headline(analysis: &Analysis) -> Headline {
         subject: "Verdict",
         answer: verdict.to_string(),
         tone: verdict.into(),
-        text: format!("{text}{}", so_far(analysis)),
+        text: format!("{text}{}", qualifiers(analysis)),
     }
+}
+
+/// What the verdict does not cover.
+pub(super) fn qualifiers(analysis: &Analysis) -> String {
+    let mut text = String::new();
+    if let Some(part) = &analysis.part {
+        text += &format!(" Judged: only {part}.");
+    }
+    if analysis.has_failed() && !analysis.was_aborted {
+        text += " The command itself failed.";
+    }
+    text + so_far(analysis)
 }
 
 /// What to add to an answer.

@@ -37,13 +37,17 @@ function cellWidth({ view, curves }) {
 function updateReadout(chart) {
   const { readout, view } = chart;
   readout.replaceChildren();
-  addElement(readout, "time").textContent = view.cursor === null ? "" : moment(chart, view.cursor);
+  const heading = addElement(readout, "time");
+  heading.textContent = view.cursor === null ? "" : moment(chart, view.cursor);
   const curves = view.among(chart.curves);
   if (curves.length <= MOST_VALUES) {
     for (const curve of curves) {
       addValue(addElement(readout, "span"), curve, view.cursor);
     }
     return;
+  }
+  if (view.cursor !== null) {
+    heading.append(absentees(curves, view.cursor));
   }
   const singled = curves.find(({ line }) => line === view.singledOut());
   if (singled !== undefined) {
@@ -77,6 +81,20 @@ function moment({ view, isFirst }, time) {
     }
   }
   return parts.join(" · ");
+}
+
+/**
+ * The extremes alone would hide a GPU that has stopped.
+ * @param {Curve[]} curves
+ * @param {number} time
+ * @returns {string}
+ */
+function absentees(curves, time) {
+  const absent = curves.filter(({ points }) => pointAt(points, time) === null);
+  if (absent.length === 0) {
+    return "";
+  }
+  return ` · none from ${absent.length === 1 ? absent[0].line.name : `${absent.length} lines`}`;
 }
 
 /**
@@ -122,11 +140,12 @@ function addExtremes(readout, curves, time) {
   for (const curve of curves) {
     const point = time === null ? null : pointAt(curve.points, time);
     if (point !== null) {
-      read.push({ curve, mean: point.mean });
+      read.push({ curve, point });
     }
   }
-  read.sort((a, b) => a.mean - b.mean);
-  for (const [word, entry] of Object.entries({ Lowest: read.at(0), Highest: read.at(-1) })) {
+  const lowest = read.sort((a, b) => a.point.lowest - b.point.lowest).at(0);
+  const highest = read.sort((a, b) => a.point.highest - b.point.highest).at(-1);
+  for (const [word, entry] of Object.entries({ Lowest: lowest, Highest: highest })) {
     const cell = addElement(readout, "span");
     cell.append(`${word} `);
     if (entry !== undefined) {
