@@ -11,8 +11,6 @@ const DROPPED_BITS: u32 = 45;
 /// Values nearer to 0 than this share its bucket. No metric is so fine.
 const SMALLEST: f64 = 1.0 / 1024.0;
 const PAGE_BUCKETS: i32 = 16;
-/// Buckets are seldom in the CPU's cache. Values are filed so many at once, so the waits overlap.
-const MOST_PENDING: usize = 32;
 
 type Page = [Bucket; PAGE_BUCKETS as usize];
 
@@ -30,8 +28,6 @@ pub(super) struct Histogram {
     places: Vec<Option<u16>>,
     first_page: i32,
     pages: Vec<Page>,
-    /// Values with their weights, which are in `range` but in no bucket yet.
-    pending: Vec<(f64, f64)>,
 }
 
 /// Rises with the value.
@@ -44,21 +40,6 @@ fn bucket_number(value: f64) -> i32 {
 impl Histogram {
     pub(super) fn add(&mut self, value: f64, weight: f64) {
         self.range.add(value, weight);
-        self.pending.push((value, weight));
-        if self.pending.len() == MOST_PENDING {
-            self.file_pending();
-        }
-    }
-
-    fn file_pending(&mut self) {
-        let mut pending = std::mem::take(&mut self.pending);
-        for (value, weight) in pending.drain(..) {
-            self.file(value, weight);
-        }
-        self.pending = pending;
-    }
-
-    fn file(&mut self, value: f64, weight: f64) {
         let number = bucket_number(value);
         let page = number.div_euclid(PAGE_BUCKETS);
         let place = match self.place_of(page) {
@@ -101,8 +82,7 @@ impl Histogram {
     }
 
     /// `None` without values.
-    pub(super) fn into_statistics(mut self) -> Option<Statistics> {
-        self.file_pending();
+    pub(super) fn statistics(&self) -> Option<Statistics> {
         Some(Statistics {
             p50: self.quantile(0.5),
             p95: self.quantile(0.95),

@@ -90,6 +90,6 @@ impl MetricStats {
         let held = self.held[metric as usize];
         let mut histogram = self.histograms[metric as usize].clone();
         histogram.add(held.value, held.weight);
-        histogram.into_statistics()
+        histogram.statistics()
     }
 }
