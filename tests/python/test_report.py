@@ -199,7 +199,9 @@ def test_the_last_phase_of_ranks_lasts_as_long_as_any(lab, show):
     for host, seconds in [("a", 30), ("b", 60)]:
         run = {"type": "run", "format": 1, "unix": START, "run_id": host, "host": host}
         mark = {"type": "mark", "unix": START, "phase": "measure"}
-        write(lab, f"job/{host}", [run, mark, *(sample(second, phase="measure") for second in range(seconds))])
+        write(
+            lab, f"job/{host}", [run, mark, *(sample(second, phase="measure") for second in range(seconds))]
+        )
     page = show("report job")
     assert point_at(page, "SM clock", 50)[0].endswith("measure")
     assert "where the first run changes them" in page.locator("#timeline").text_content()
