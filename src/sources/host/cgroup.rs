@@ -11,7 +11,7 @@ use self::lineage::Lineage;
 use self::quota::Quota;
 pub(super) use self::several::Cgroups;
 use self::throttling::Throttling;
-use super::containers::Membership;
+use super::membership::Membership;
 use super::metric_file::{MetricFile, Parse, oom_kills, stall_ms};
 use crate::format::{Metric, Readings};
 use crate::sources::kernel_file::number;

@@ -1,6 +1,6 @@
 //! Which processes are the job's.
 
-use super::containers::CgroupPath;
+use super::membership::CgroupPath;
 use super::process::Stat;
 
 /// The job is some processes, its roots, with all their descendants.

@@ -5,6 +5,7 @@ mod containers;
 mod cpu;
 mod identity;
 mod job;
+mod membership;
 mod memory;
 mod metric_file;
 mod owner;
@@ -16,12 +17,12 @@ mod units;
 use std::path::PathBuf;
 
 use self::cgroup::{Cgroup, Cgroups};
-use self::containers::Membership;
-pub(crate) use self::containers::{CgroupPath, Containers};
+pub(crate) use self::containers::Containers;
 use self::cpu::Cpu;
 pub(crate) use self::identity::name;
 pub(crate) use self::job::JobProcesses;
-
+pub(crate) use self::membership::CgroupPath;
+use self::membership::Membership;
 use self::memory::Memory;
 pub(crate) use self::owner::Owners;
 use self::pressure::Pressure;

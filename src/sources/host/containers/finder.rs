@@ -10,7 +10,7 @@ use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::Signal;
 
 use super::client::{Client, PROGRAMS, Target};
-use super::membership::Membership;
+use crate::sources::host::membership::Membership;
 use crate::sources::host::process::{Stat, is_running};
 use crate::sources::kernel_file::text;
 

@@ -3,7 +3,6 @@
 
 mod client;
 mod finder;
-mod membership;
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
@@ -13,9 +12,8 @@ use nix::unistd::geteuid;
 
 use self::client::Client;
 use self::finder::{Finder, Found, Wanted};
-pub(crate) use self::membership::CgroupPath;
-pub(super) use self::membership::Membership;
 use super::job::JobProcesses;
+use super::membership::{CgroupPath, Membership};
 use super::process::Stat;
 use crate::format::{Event, EventKind, Owner};
 use crate::sources::options::Options;
