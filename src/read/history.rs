@@ -6,6 +6,7 @@ use super::chunks::{Chunk, Chunks};
 use super::decode;
 use super::json::layout::JsonLayout;
 use super::limits::HEAD_BYTES;
+use super::margins::is_comment;
 use super::peeked::Peeked;
 use super::refusal::Refusal;
 use super::source::{Meter, Source};
@@ -33,6 +34,7 @@ pub(super) fn is_history(head: &[u8]) -> bool {
         .split(|&byte| byte == b'\n')
         .take(LINES_SEARCHED);
     lines.any(|line| {
+        let line = without_comma(line.trim_ascii());
         let has_verdict = memchr::memmem::find(line, b"\"verdict\"").is_some();
         let is_job = serde_json::from_slice(line).is_ok_and(|it: Typed| it.r#type == JOB_TYPE);
         (is_job && has_verdict)
@@ -40,8 +42,13 @@ pub(super) fn is_history(head: &[u8]) -> bool {
     })
 }
 
+/// As lines have that were taken from a list.
+fn without_comma(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b",").unwrap_or(line)
+}
+
 impl History {
-    /// Hands each line that is not blank to `take`, with its number.
+    /// Hands each line that is no blank or comment to `take`, with its number.
     pub(crate) fn read(
         &self,
         meter: &Meter,
@@ -63,8 +70,9 @@ impl History {
             chunks.load(&mut chunk).map_err(named)?;
             while let Some(line) = chunk.next_line() {
                 number += 1;
-                if !line.text.is_empty() {
-                    take(number, line.text)?;
+                let text = without_comma(line.text);
+                if !text.is_empty() && !is_comment(text) {
+                    take(number, text)?;
                 }
             }
         }

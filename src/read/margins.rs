@@ -24,6 +24,11 @@ pub(super) fn is_fence(line: &[u8]) -> bool {
     line.starts_with(b"```") || line.starts_with(b"~~~")
 }
 
+/// Among lines of JSON.
+pub(super) fn is_comment(line: &[u8]) -> bool {
+    is_fence(line) || line.starts_with(b"#") || line.starts_with(b"//")
+}
+
 /// Whether it reads as words for people, such as a title or a shell's prompt.
 pub(super) fn is_remark(line: &[u8]) -> bool {
     let Ok(text) = std::str::from_utf8(line) else {

@@ -29,6 +29,7 @@ fn a_history_gives_the_same_trend_however_it_was_put_together() {
         "gpu-record trend history",
         "gpu-record export nights --format runs | gpu-record trend -",
         "sort -r history history | sed 's/$/\\r/' | gzip | gpu-record trend -",
+        "(echo '# nights'; sed 's/$/,/' history) | gpu-record trend -",
         "head -n 30 history > old; gpu-record trend old nights/02* nights/03*",
     ] {
         assert_eq!(

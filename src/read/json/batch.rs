@@ -5,7 +5,7 @@ use super::general;
 use super::tolerance::LineFault;
 use crate::format::{Condition, Record};
 use crate::read::chunks::{Chunk, Chunks};
-use crate::read::margins::{is_fence, is_remark};
+use crate::read::margins::{is_comment, is_remark};
 use crate::read::parser::RECORDS_PER_FILL;
 use crate::read::refusal::Refusal;
 
@@ -48,10 +48,6 @@ pub(in crate::read) fn is_home_made(head: &[u8]) -> bool {
         has_object |= line.starts_with(b"{") && line.contains(&b'}');
     }
     has_object
-}
-
-fn is_comment(line: &[u8]) -> bool {
-    is_fence(line) || line.starts_with(b"#") || line.starts_with(b"//")
 }
 
 /// No part of a record, however it was torn.
