@@ -299,9 +299,9 @@ fn a_misdated_run_retires_no_other_benchmark() {
 
 #[test]
 fn the_busiest_runner_going_bad_is_not_the_code() {
-    for count in [36, 60] {
+    for (count, turn) in [(35, 3), (36, 5), (60, 5)] {
         let lab = nights(count, |it| {
-            let is_busiest = it % 5 != 3;
+            let is_busiest = it % turn != 2;
             Night {
                 host: format!("gpu{}", u32::from(!is_busiest)),
                 ..Night::usual(it, 1).slower_if(is_busiest && it >= 30, 0.2)

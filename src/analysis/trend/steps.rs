@@ -112,15 +112,20 @@ impl<'a> Search<'a> {
     /// The newest run, if it is far from the level: too new to be a step or a spike.
     pub(super) fn newest_that_stands_out(&self) -> Option<Run<'a>> {
         let last = self.counting.len() - 1;
-        let distance = (self.fit.adjusted(last) - self.fit.levels.at(last)).abs();
+        let distance = self.error_at(last).abs();
         let stands_out = self.fit.levels.is_spike[last] && distance > 2.0 * self.terms.tolerance;
         stands_out.then_some(self.counting[last])
     }
 
     /// By what share a run usually misses the level.
     pub(super) fn scatter(&self) -> f64 {
-        let error_at = |at| self.fit.adjusted(at) - self.fit.levels.at(at);
-        deviation(&Vec::from_iter((0..self.counting.len()).map(error_at)))
+        let errors = (0..self.counting.len()).map(|at| self.error_at(at));
+        deviation(&Vec::from_iter(errors))
+    }
+
+    /// How far one of the counting runs lies above the level.
+    fn error_at(&self, at: usize) -> f64 {
+        self.fit.adjusted(at) - self.fit.levels.at(at)
     }
 
     fn height_at(&self, place: usize) -> f64 {
@@ -293,7 +298,8 @@ impl<'a> Search<'a> {
             let Some(mut step) = self.weigh(&sides) else {
                 continue;
             };
-            if self.had_company(&sides.a) && self.had_company(&sides.b) {
+            let size = (pair[1].level - pair[0].level).abs();
+            if self.had_company(&sides.a, size) && self.had_company(&sides.b, size) {
                 blame_runner(&mut step);
             }
             let hosts = hosts_of(&sides.b).into_iter().cloned().collect();
@@ -308,17 +314,25 @@ impl<'a> Search<'a> {
         steps
     }
 
-    /// Whether other hosts ran in the same time.
-    fn had_company(&self, runs: &[Run]) -> bool {
+    /// Whether other hosts ran in the same time. One run is enough if it clearly missed a step of
+    /// this size.
+    fn had_company(&self, runs: &[Run], step_size: f64) -> bool {
         let places = || runs.iter().map(|run| run.place);
         let during = places().min().unwrap_or(0)..=places().max().unwrap_or(0);
         let own = hosts_of(runs);
-        let is_anothers = |run: &&Run| !run.entry.hosts.iter().any(|host| own.contains(host));
-        let others = self
-            .counting
-            .iter()
-            .filter(|run| during.contains(&run.place));
-        others.filter(is_anothers).count() >= LEAST_RUNS - 1
+        let mut others = Vec::new();
+        for (at, run) in self.counting.iter().enumerate() {
+            let is_anothers = !run.entry.hosts.iter().any(|host| own.contains(host));
+            if is_anothers && during.contains(&run.place) {
+                others.push(at);
+            }
+        }
+        let near = step_size * KEPT_SHARE_OF_STEP;
+        match others[..] {
+            [] => false,
+            [at] => self.noise() < near && self.error_at(at).abs() < near,
+            _ => true,
+        }
     }
 
     fn weigh(&self, sides: &Sides<Vec<Run>>) -> Option<Step> {
