@@ -7,6 +7,10 @@ use crate::format::{Device, Record, Sample};
 
 /// The run that lines belong to.
 #[derive(Default)]
+#[cfg_attr(
+    not(feature = "parquet"),
+    expect(dead_code, reason = "only Parquet has them all")
+)]
 pub(super) struct Origin {
     pub(super) path: String,
     pub(super) run_id: Option<String>,
