@@ -11,8 +11,9 @@ use crate::read::source::lock;
 
 /// More threads would outrun the analysis.
 const MOST_THREADS: usize = 4;
-/// Batches that may wait to be taken, beside one for each thread.
-const BATCHES_AHEAD: usize = 2;
+/// Batches that may wait to be taken, beside one for each thread. They keep the analysis busy
+/// while a thread wakes.
+const BATCHES_AHEAD: usize = 6;
 
 /// Where one block's batch will arrive.
 type Ticket = Receiver<Batch>;
@@ -45,7 +46,8 @@ impl ParserThreads {
         if cores == 1 || rayon::current_thread_index().is_some() {
             return None;
         }
-        let threads = cores.min(MOST_THREADS);
+        // The analysis is the slowest stage, so no parser may take its core.
+        let threads = (cores - 1).min(MOST_THREADS);
         let most_waiting = threads + BATCHES_AHEAD;
         let (ticket_sender, tickets) = bounded(most_waiting);
         let (used_batches, spare_batches) = bounded(2 * most_waiting);
