@@ -123,8 +123,10 @@ impl Watch {
             self.lists_in_window += 1;
         }
         let Some(sighting) = sighting else {
-            let ended = self.current.take().filter(Spell::has_lasted);
-            self.worst = worse(self.worst, ended);
+            if self.current.as_ref().is_some_and(Spell::has_lasted) {
+                self.worst = worse(self.worst, self.current);
+            }
+            self.current = None;
             return;
         };
         let spell = self.current.get_or_insert(Spell {
