@@ -46,6 +46,7 @@ mod parsers;
 mod process_faults;
 mod properties;
 mod real_data;
+mod refusals;
 mod removal;
 mod replacing;
 mod result_files;
